@@ -1,0 +1,26 @@
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(SQLite3 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+
+# Only headers are needed of OpenCL and CUDA: their libraries are loaded at run time.
+find_path(KF_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+
+set(KF_HAS_CUDA OFF)
+if(KF_WITH_CUDA)
+  find_package(CUDAToolkit 12.0 QUIET)
+  if(CUDAToolkit_FOUND)
+    find_path(KF_CUPTI_INCLUDE_DIR cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS}
+              ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+    find_path(KF_NVRTC_INCLUDE_DIR nvrtc.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+    if(KF_CUPTI_INCLUDE_DIR AND KF_NVRTC_INCLUDE_DIR)
+      set(KF_HAS_CUDA ON)
+    endif()
+  endif()
+endif()
+message(STATUS "kf: CUDA back end: ${KF_HAS_CUDA}")

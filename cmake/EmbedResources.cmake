@@ -1,0 +1,11 @@
+# Script mode: writes `output`, which defines kf::<layer>_resource() over `files`.
+set(text "#include \"${layer}/resources.hpp\"\n\n#include <stdexcept>\n#include <string>\n\n")
+string(APPEND text "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n")
+string(APPEND text "std::string_view kf::${layer}_resource(std::string_view path) {\n")
+foreach(file IN LISTS files)
+  file(READ ${file} content)
+  file(RELATIVE_PATH name ${root} ${file})
+  string(APPEND text "  if (path == \"${name}\") return R\"kf_resource(${content})kf_resource\";\n")
+endforeach()
+string(APPEND text "  throw std::logic_error(\"no embedded file \" + std::string(path));\n}\n")
+file(WRITE ${output} "${text}")

@@ -1,0 +1,19 @@
+# Each layer may use only those above it; scripts/check_layers.py holds the includes to that order.
+kf_add_layer(base USES fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(kf_base PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib
+                                          ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(kf_base PUBLIC KF_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(kf_base PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
+                          <optional> <random> <set> <string> <thread> <variant> <vector> <fmt/format.h>
+                          <fmt/ranges.h> <nlohmann/json.hpp>)
+
+kf_add_layer(task USES kf_base)
+
+kf_add_layer(device USES kf_task EXCLUDE "/device/cuda/")
+
+kf_add_layer(archive USES kf_task SQLite::SQLite3)
+kf_add_layer(worker USES kf_device PkgConfig::SECCOMP)
+kf_add_layer(evaluate USES kf_worker kf_archive)
+kf_add_layer(templates USES kf_task)
+kf_add_layer(search USES kf_task Eigen3::Eigen)
+kf_add_layer(engine USES kf_evaluate kf_templates kf_search)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "task/task.hpp"
+
+namespace kf {
+
+/// Absolute, lexically normal path to UTF-8 text.
+using HeaderFiles = std::map<std::string, std::string>;
+
+/// The user's headers that `source` may reach, directly or not, through its own folder and `include`.
+/// Conditionals are not evaluated, so this may be more than a compiler reads. Includes that are not found
+/// there, such as the toolkit's, are left to the compiler.
+HeaderFiles collect_headers(const SourceText& source, const std::vector<fs::path>& include);
+
+}  // namespace kf

@@ -1,0 +1,24 @@
+find_package(Catch2 3 REQUIRED)
+
+# Tests spend their time in the library and in workers, so they are compiled for build speed.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(kf_test_support STATIC ${support_sources})
+target_link_libraries(kf_test_support PUBLIC kf_base kf_options Catch2::Catch2)
+target_include_directories(kf_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_precompile_headers(kf_test_support PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp>
+                          <catch2/catch_test_macros.hpp> <catch2/generators/catch_generators.hpp>
+                          <catch2/matchers/catch_matchers_string.hpp>)
+
+# One program, test_<layer>, from the files in tests/<layer>.
+foreach(layer base task device archive worker evaluate templates search engine)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(test_${layer} ${sources})
+  target_link_libraries(test_${layer} PRIVATE kf_${layer} kf_test_support Catch2::Catch2WithMain)
+  target_precompile_headers(test_${layer} REUSE_FROM kf_test_support)
+  add_test(NAME ${layer} COMMAND test_${layer})
+endforeach()
