@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "search/measured/measured_space.hpp"
+
+namespace kf {
+
+/// Reads a CSV file with one column for each knob, and `time_ms`, which is empty where the point failed.
+/// Throws bad_input with the file, the line and the cause.
+MeasuredSpace read_space_file(const std::filesystem::path& path);
+
+}  // namespace kf
