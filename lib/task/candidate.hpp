@@ -30,6 +30,7 @@ class Candidate {
   static Candidate parse(SourceText source, const Task& task, Role role = Role::kernel);
 
   const SourceText& source() const;
+  /// What to compile every realization with: the user's headers, prepared to take the knobs' values.
   const HeaderFiles& headers() const;
   /// Of the text and the headers' contents.
   const std::string& hash() const;

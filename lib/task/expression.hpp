@@ -9,7 +9,13 @@
 #include <variant>
 #include <vector>
 
+#include "kf/space.hpp"
+
 namespace kf {
+
+namespace expr {
+struct Node;
+}
 
 /// What an expression yields. Booleans are 0 and 1.
 struct Value {
@@ -18,6 +24,11 @@ struct Value {
 };
 
 using Bindings = std::map<std::string, Value, std::less<>>;
+
+Value to_value(const KnobValue& value);
+Bindings to_bindings(const Sizes& sizes);
+/// As an expression would spell it: 4, 0.5, 2.0, "half", [1, 2].
+std::string describe(const Value& value);
 
 /// An immutable, parsed expression; cheap to copy and safe to share between threads.
 /// Parsing and evaluating throw bad_input with the place, the text and the cause.
@@ -30,12 +41,18 @@ class Expression {
   const std::string& place() const;
   /// The free names.
   const std::set<std::string>& names() const;
+  /// Throws, with a suggestion, if a free name is not among `known`.
+  void check_names(const std::vector<std::string>& known) const;
+  const std::shared_ptr<const expr::Node>& tree() const;
 
   Value evaluate(const Bindings& bindings) const;
   bool holds(const Bindings& bindings) const;
   double number(const Bindings& bindings) const;
   /// A fraction is an error that suggests cdiv.
   std::int64_t integer(const Bindings& bindings) const;
+
+  /// Throws bad_input with the place, the text, `cause`, and the values that `bindings` gives the names.
+  [[noreturn]] void fail(std::string_view cause, const Bindings& bindings = {}) const;
 
  private:
   struct Parsed;

@@ -43,6 +43,9 @@ struct Instance {
 /// instead, often an end. Throws bad_input for a negative extent, an empty range, or a size that overflows.
 Instance instantiate(const Task& task, const Sizes& sizes, Random* scalar_draw = nullptr);
 
+KF_DECLARE_JSON(ValueRange);
+KF_DECLARE_JSON(Tolerance);
+KF_DECLARE_JSON(Comparison);
 KF_DECLARE_JSON(BufferSpec);
 
 }  // namespace kf

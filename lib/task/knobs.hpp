@@ -16,6 +16,8 @@ std::optional<Point> find_point(const std::vector<Knob>& knobs, const KnobValues
 /// {"BLOCK": 128, "VEC": 4}, in the knobs' order.
 Json knobs_to_json(const std::vector<Knob>& knobs, const Point& point);
 KnobValues knobs_from_json(const Json& json);
+/// As it stands in source code: 4, 0.5, __half.
+std::string spell_knob_value(const KnobValue& value);
 /// "BLOCK=128 VEC=4"
 std::string describe_knobs(const std::vector<Knob>& knobs, const Point& point);
 

@@ -18,10 +18,18 @@ namespace kf {
 
 /// A candidate's text: UTF-8, with \n line ends.
 struct SourceText {
+  /// A stretch of the text that came from elsewhere: a later file of a list, or a line from the task file.
+  struct Part {
+    std::size_t first_line = 1;
+    std::string name;
+    bool is_file = true;  ///< If not, `name` is the whole place, without a line number.
+  };
+
   std::string name;  ///< For messages, such as "softmax.cu".
   std::string text;
   Language language = Language::cuda;
-  fs::path folder;  ///< Where its quoted includes are looked up first; empty for generated text.
+  fs::path folder;            ///< Where its quoted includes are looked up first; empty for generated text.
+  std::vector<Part> parts{};  ///< In order. Clear them after editing the text.
 };
 
 enum class Access : std::uint8_t { in, out, inout };
@@ -56,6 +64,7 @@ struct Argument {
   std::optional<Expression> value;  ///< Of a scalar.
   std::optional<Range> range;
   std::string file;                     ///< An absolute path that may hold {NAME}; see fixed_data.hpp.
+  bool file_is_raw = false;             ///< Bare elements in place of .npy, as T1 files have them.
   std::optional<Expression> generator;  ///< Gives element `i`; see fixed_data.hpp.
   std::vector<Slice> region;
   Comparison compare;
@@ -99,14 +108,18 @@ struct Task {
   std::vector<std::string> flags;
   std::string guidance;
   std::vector<std::string> warnings;
+  /// If not empty, the task's space can be counted but nothing can run; Candidate::realize throws this.
+  std::string why_unrunnable;
 };
 
 /// Reads a task file or a T1 file. Throws bad_input with the file, the place and the cause.
 Task load_task(const fs::path& path);
 /// Paths in `text` are relative to `folder`.
 Task parse_task(std::string_view text, const fs::path& folder, const std::string& origin);
-/// Reads a kernel file; its extension gives the language.
-SourceText load_source(const fs::path& path);
+/// Reads a kernel file. Without `language`, its extension gives that.
+SourceText load_source(const fs::path& path, std::optional<Language> language = std::nullopt);
+/// By the extension.
+std::optional<Language> language_of(const fs::path& path);
 
 /// A hash of what the task asks for: arguments, vary, assume, setup, reference, operation, precision and
 /// tolerance. It leaves out names, paths, shapes, the starting kernel, and the contents of data files.

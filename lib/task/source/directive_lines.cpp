@@ -1,0 +1,99 @@
+#include "task/source/directive_lines.hpp"
+
+#include "base/error.hpp"
+#include "base/suggest.hpp"
+#include "base/text.hpp"
+#include "task/limits.hpp"
+#include "task/place.hpp"
+#include "task/source/brackets.hpp"
+#include "task/words.hpp"
+
+namespace kf {
+namespace {
+
+const std::vector<std::string>& directive_words() {
+  static const std::vector<std::string> words{"tune",    "let",  "require",  "launch",
+                                              "scratch", "zero", "constant", "tensormap"};
+  return words;
+}
+
+/// Removes `//`, `//kf` or `// kf`. Returns whether "kf" was there.
+bool take_comment_opening(std::string_view& text) {
+  if (!text.starts_with("//")) return false;
+  text = trim(text.substr(2));
+  if (!text.starts_with("kf") || (text.size() > 2 && !is_space(text[2]))) return false;
+  text = trim(text.substr(2));
+  return true;
+}
+
+/// Joins lines that end in a backslash.
+std::string join_spliced_lines(std::string_view text) {
+  std::string joined;
+  for (std::size_t end = text.find("\\\n"); end != std::string_view::npos; end = text.find("\\\n")) {
+    joined.append(text.substr(0, end)) += ' ';
+    text = trim(text.substr(end + 2));
+    take_comment_opening(text);
+  }
+  return joined.append(text);
+}
+
+bool continues(const DirectiveLine& directive, std::string_view word) {
+  return (directive.word == "launch" && has_item(launch_clause_words(), word)) ||
+         (directive.word == "tensormap" && has_item(tensor_map_clause_words(), word));
+}
+
+/// Since // divides, a remark starts with #.
+std::string_view without_remark(std::string_view text) {
+  return trim(text.substr(0, find_outside_brackets(text, '#')));
+}
+
+void add_comment(std::string_view comment, const std::string& place, std::vector<DirectiveLine>& directives) {
+  std::string_view body = comment;
+  take_comment_opening(body);
+  const std::string joined = join_spliced_lines(body);
+  std::string_view rest = trim(joined);
+  const std::string_view word = take_word(rest);
+  const bool is_marked = comment.starts_with("//kf");
+  if (has_item(directive_words(), word)) {
+    if (directives.size() == limits::directives)
+      fail_input("there are more directives than the limit of {}", limits::directives);
+    directives.push_back({std::string(word), std::string(without_remark(rest)), place, {comment}});
+  } else if (!directives.empty() && continues(directives.back(), word) &&
+             (is_marked || rest.empty() || rest[0] == '(')) {
+    directives.back().rest += fmt::format(" {}", without_remark(joined));
+    directives.back().comments.push_back(comment);
+  } else if (is_marked && !(word.empty() && (rest.empty() || rest[0] == '#'))) {
+    fail_input("unknown directive \"{}\"{}", abbreviate(word.empty() ? rest : word, 40),
+               suggest(word, directive_words()));
+  } else {
+    return;
+  }
+  if (directives.back().rest.size() > limits::directive_bytes) {
+    fail_input("the directive is longer than the limit of {} bytes", limits::directive_bytes);
+  }
+}
+
+}  // namespace
+
+const std::vector<std::string>& launch_clause_words() {
+  static const std::vector<std::string> words{"grid", "block",       "shared", "cluster",
+                                              "when", "cooperative", "repeat", "swap"};
+  return words;
+}
+
+const std::vector<std::string>& tensor_map_clause_words() {
+  static const std::vector<std::string> words{"box", "swizzle", "shape", "strides"};
+  return words;
+}
+
+std::vector<DirectiveLine> find_directive_lines(const SourceText& source, const ScannedSource& scanned) {
+  std::vector<DirectiveLine> directives;
+  for (const std::string_view comment : scanned.line_comments) {
+    if (std::string_view body = comment; !take_comment_opening(body)) continue;
+    const std::string place = locate(source, scanned.line_at(scanned.offset_of(comment))).place();
+    at_place(place, [&] { add_comment(comment, place, directives); });
+  }
+  return directives;
+}
+
+}  // namespace kf
