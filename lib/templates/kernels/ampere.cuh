@@ -17,18 +17,20 @@ KF_DEVICE void load_matrices(u32 (&m)[4], u32 row) {
   }
 }
 
-// d[0..3] (16 x 8) += a[0..3] (16 x 16) * b (16 x 8), for T = f16 or bf16.
+// d[0..3] (16 x 8) += a[0..3] (16 x 16) * b (16 x 8), for T = f16 or bf16. T = f32 is read as tf32, 8 deep.
 template <typename T>
 KF_DEVICE void warp_mma(float* d, const u32* a, u32 b0, u32 b1) {
-#define KF_MMA(type)                                                         \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
+#define KF_MMA(depth, type)                                                  \
+  asm("mma.sync.aligned.m16n8" depth ".row.col.f32." type "." type           \
       ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
       : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])                       \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
   if constexpr (is_same<T, f16>) {
-    KF_MMA("f16");
+    KF_MMA("k16", "f16");
+  } else if constexpr (is_same<T, bf16>) {
+    KF_MMA("k16", "bf16");
   } else {
-    KF_MMA("bf16");
+    KF_MMA("k8", "tf32");
   }
 }
 

@@ -95,6 +95,16 @@ __device__ __forceinline__ void mbarrier_wait(unsigned barrier, unsigned parity)
       : "memory");
 }
 
+// Writes 16 bytes to block `rank`, and counts them on that block's barrier.
+__device__ __forceinline__ void store_to_peer(unsigned address, unsigned barrier, unsigned rank,
+                                              float4 value) {
+  asm volatile(
+      "st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [%0], {%2, %3, %4, %5}, [%1];" ::"r"(
+          peer_address(address, rank)),
+      "r"(peer_address(barrier, rank)), "f"(value.x), "f"(value.y), "f"(value.z), "f"(value.w)
+      : "memory");
+}
+
 // Tensor copies. Coordinates run innermost first: x is the column, the reverse of a directive's extents.
 
 // L2 eviction policies, as `createpolicy.fractional` encodes them for a fraction of 1.

@@ -1,0 +1,184 @@
+#pragma once
+// The main loop of the wgmma kernels: one thread feeds a ring of stages by tensor copies, and warpgroups
+// multiply from it. Blocks of a cluster that need the same rows each fetch a slice and multicast it.
+// The kernel declares TILE_M, TILE_N, DEPTH (of a stage, in panels), CLUSTER_M, CLUSTER_N, SWAP, WIDTH (the
+// side of the tile that one wgmma spans) and STAGES.
+#include "gemm_pack.cuh"
+#include "hopper.cuh"
+
+//kf let TILE_K = DEPTH * PANEL
+//kf let A_BOX = TILE_M if A_ALONG_K else TILE_K
+//kf let B_BOX = TILE_N if B_ALONG_K else TILE_K
+// A slice must hold whole groups of 8 rows, the period of the swizzle.
+//kf require A_BOX % (8 * CLUSTER_N) == 0 and B_BOX % (8 * CLUSTER_M) == 0
+//kf tensormap a_map = $a_source shape(MATRICES, A_LINES, A_LENGTH) strides(A_LINES * A_PITCH, A_PITCH, 1) box(1, A_BOX // CLUSTER_N, PANEL) swizzle(128)
+//kf tensormap b_map = $b_source shape(MATRICES, B_LINES, B_LENGTH) strides(B_LINES * B_PITCH, B_PITCH, 1) box(1, B_BOX // CLUSTER_M, PANEL) swizzle(128)
+
+KF_DEFINE_WGMMA(Wgmma, WIDTH, $tensor_type);
+
+// The blocks that share operands. They have consecutive ranks, with M running fastest.
+constexpr int team_size = CLUSTER_M * CLUSTER_N;
+
+// One operand's share of a stage: panels whose rows have 128 bytes.
+template <int Extent, bool AlongK, int Sharers>
+struct StagedOperand {
+  static constexpr bool transposed = !AlongK;
+  static constexpr int panels = AlongK ? DEPTH : divide_up(Extent, PANEL);
+  static constexpr int panel_rows = AlongK ? Extent : TILE_K;
+  static constexpr int panel_bytes = panel_rows * 128;
+  static constexpr int bytes = panels * panel_bytes;
+
+  static KF_DEVICE void load(u32 to, const TensorMap& map, u32 barrier, int first, int k, int matrix,
+                             int slice, u16 sharers, u64 policy) {
+    const int row = slice * (panel_rows / Sharers);
+#pragma unroll
+    for (int panel = 0; panel < panels; ++panel) {
+      const u32 address = to + panel * panel_bytes + row * 128;
+      const int x = (AlongK ? k : first) + panel * PANEL;
+      const int y = (AlongK ? first : k) + row;
+      if constexpr (Sharers > 1) {
+        tma_multicast_3d(address, map, barrier, sharers, x, y, matrix, policy);
+      } else {
+        tma_load_3d(address, map, barrier, x, y, matrix, policy);
+      }
+    }
+  }
+
+  static KF_DEVICE u64 describe(u32 address) { return wgmma_descriptor(address, AlongK ? 16 : panel_bytes); }
+  // A band is the 64 rows of one wgmma, and a slab its 32 bytes of K.
+  static KF_DEVICE u32 band_offset(int band) { return band * (AlongK ? 64 * 128 : panel_bytes); }
+  static KF_DEVICE u32 slab_offset(int slab) {
+    return AlongK ? slab / 4 * panel_bytes + slab % 4 * 32 : slab * 16 * 128;
+  }
+};
+
+using StagedA = StagedOperand<TILE_M, A_ALONG_K, CLUSTER_N>;
+using StagedB = StagedOperand<TILE_N, B_ALONG_K, CLUSTER_M>;
+constexpr int stage_bytes = StagedA::bytes + StagedB::bytes;
+static_assert(stage_bytes == STAGE_BYTES);
+
+struct Tile {
+  int matrix, top, left;
+};
+
+// Every thread that uses the ring keeps its own place in it.
+class Ring {
+ public:
+  // 2 * STAGES barriers lie `barrier_offset` bytes after the first stage. The shuffle keeps the compiler from
+  // deriving the address anew, from a slow special register, in every step.
+  KF_DEVICE Ring(const u8* stages, u32 barrier_offset)
+      : stages_(__shfl_sync(0xffffffff, shared_address(stages), 0)), barriers_(stages_ + barrier_offset) {}
+
+  // Called by one thread. `reading_warps` of each block read every stage.
+  KF_DEVICE void initialize(int reading_warps) const {
+#pragma unroll
+    for (int stage = 0; stage < STAGES; ++stage) {
+      mbarrier_init(barriers_ + 8 * stage, 1);
+      mbarrier_init(emptied(stage), reading_warps * team_size);
+    }
+    mbarrier_init_fence();
+  }
+
+  KF_DEVICE void load(const TensorMap& a_map, const TensorMap& b_map, Tile tile, int k,
+                      u64 b_policy = evict_normal) {
+    const int rank = team_size > 1 ? cluster_rank() : 0;
+    const int down = rank % CLUSTER_M;
+    const int across = rank / CLUSTER_M % CLUSTER_N;
+    constexpr int same_column = (1 << CLUSTER_M) - 1;
+    constexpr int same_row = ((1 << team_size) - 1) / same_column;
+    mbarrier_wait(emptied(stage_), phase_ ^ 1);
+    mbarrier_arrive_expect(filled(), stage_bytes);
+    StagedB::load(address() + StagedA::bytes, b_map, filled(), tile.left, k, tile.matrix, down,
+                  same_column << (rank - down), b_policy);
+    StagedA::load(address(), a_map, filled(), tile.top, k, tile.matrix, across,
+                  same_row << (rank - across * CLUSTER_M), evict_normal);
+    advance();
+  }
+
+  // Keeps the loading thread, and so its block, alive until the team has stopped signalling it.
+  KF_DEVICE void drain() {
+    for (int i = 0; team_size > 1 && i < STAGES; ++i) {
+      mbarrier_wait(emptied(stage_), phase_ ^ 1);
+      advance();
+    }
+  }
+
+  // Starts the products of `steps` stages; finish() awaits the last. `meanwhile(step)` runs in their shadow.
+  template <int Bands, typename Function>
+  KF_DEVICE void multiply(float (&sums)[Bands][WIDTH / 2], int first_band, int steps, Function meanwhile) {
+    __builtin_assume(steps > 0);
+#pragma unroll 1
+    for (int step = 0; step < steps; ++step) {
+      mbarrier_wait(filled(), phase_);
+#if SWAP
+      start<StagedB, StagedA>(sums, address() + StagedA::bytes, address(), first_band, step);
+#else
+      start<StagedA, StagedB>(sums, address(), address() + StagedA::bytes, first_band, step);
+#endif
+      wgmma_wait<1>();
+      if (step > 0) release_previous();
+      advance();
+      meanwhile(step);
+    }
+  }
+
+  template <int Bands>
+  KF_DEVICE void finish(float (&sums)[Bands][WIDTH / 2]) const {
+    wgmma_wait<0>();
+#pragma unroll
+    for (auto& band : sums) pin_registers(band);
+    release_previous();
+  }
+
+  // Passes over stages that another warpgroup reads.
+  KF_DEVICE void skip(int steps) {
+    const u32 end = stage_ + steps;
+    stage_ = end % STAGES;
+    phase_ ^= end / STAGES % 2;
+  }
+
+  KF_DEVICE void await_data() const { mbarrier_wait(filled(), phase_); }
+
+ private:
+  KF_DEVICE u32 address() const { return stages_ + stage_ * stage_bytes; }
+  KF_DEVICE u32 filled() const { return barriers_ + 8 * stage_; }
+  KF_DEVICE u32 emptied(u32 stage) const { return barriers_ + 8 * (STAGES + stage); }
+
+  KF_DEVICE void advance() {
+    if (++stage_ == STAGES) {
+      stage_ = 0;
+      phase_ ^= 1;
+    }
+  }
+
+  KF_DEVICE void release_previous() const {
+    const u32 barrier = emptied(stage_ == 0 ? STAGES - 1 : stage_ - 1);
+    if (lane_index() >= team_size) return;
+    if (team_size > 1) {
+      mbarrier_arrive_at(barrier, cluster_rank() / team_size * team_size + lane_index());
+    } else {
+      mbarrier_arrive(barrier);
+    }
+  }
+
+  template <typename Left, typename Right, int Bands>
+  static KF_DEVICE void start(float (&sums)[Bands][WIDTH / 2], u32 left_address, u32 right_address,
+                              int first_band, int step) {
+    const u64 left = Left::describe(left_address + Left::band_offset(first_band));
+    const u64 right = Right::describe(right_address);
+    wgmma_fence();
+#pragma unroll
+    for (int slab = 0; slab < 4 * DEPTH; ++slab) {
+#pragma unroll
+      for (int band = 0; band < Bands; ++band) {
+        Wgmma::ss<Left::transposed, Right::transposed>(
+            sums[band], wgmma_advance(left, Left::band_offset(band) + Left::slab_offset(slab)),
+            wgmma_advance(right, Right::slab_offset(slab)), slab > 0 || step > 0);
+      }
+    }
+    wgmma_commit();
+  }
+
+  u32 stages_, barriers_;
+  u32 stage_ = 0, phase_ = 0;
+};
