@@ -19,7 +19,7 @@ BUFFER, NULL, SCALAR, STRUCTURE, LOCAL, TENSOR_MAP = range(6)
 # From cuda.h. A tensor map only moves bits, so any type of the right width will do.
 MAP_TYPES = {1: 0, 2: 1, 4: 2, 8: 4}
 MAP_SWIZZLES = {0: 0, 32: 1, 64: 2, 128: 3}
-MAP_L2_PROMOTION_128B = 2
+MAP_L2_PROMOTION_256B = 3
 MAP_BYTES = 128
 FUNCTION_MAX_DYNAMIC_SHARED, FUNCTION_LARGE_CLUSTERS = 8, 14
 LAUNCH_COOPERATIVE, LAUNCH_CLUSTER = 2, 4
@@ -99,7 +99,7 @@ class LoadedWinner:
         space = ctypes.create_string_buffer(2 * MAP_BYTES)
         aligned = ctypes.c_void_p((ctypes.addressof(space) + MAP_BYTES - 1) & -MAP_BYTES)
         tensor = (MAP_TYPES[width], rank, address(self._buffers[recipe["buffer"]]), dims, strides)
-        modes = (0, MAP_SWIZZLES[recipe["swizzle_bytes"]], MAP_L2_PROMOTION_128B, 0)
+        modes = (0, MAP_SWIZZLES[recipe["swizzle_bytes"]], MAP_L2_PROMOTION_256B, 0)
         self._driver.call("cuTensorMapEncodeTiled", aligned, *tensor, box, steps, *modes)
         return ctypes.string_at(aligned, MAP_BYTES)
 
