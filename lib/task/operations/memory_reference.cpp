@@ -1,0 +1,130 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "task/operations/memory.hpp"
+#include "task/resources.hpp"
+
+namespace kf {
+namespace {
+
+// The reference finds each coordinate and offset in the plainest way, and shares none of it with the
+// templates.
+
+std::string reference_offset(const Axes& axes) {
+  std::string offset = "0";
+  for (const std::size_t axis : axes) offset = fmt::format("({0}) * d{1} + c{1}", offset, axis);
+  return offset;
+}
+
+std::string reference_coordinates(const std::string& index, Axes axes) {
+  std::string code;
+  std::ranges::reverse(axes);
+  for (const std::size_t axis : axes) {
+    code += fmt::format("  const kf_i64 c{0} = {1} % d{0};\n  {1} /= d{0};\n", axis, index);
+  }
+  return code;
+}
+
+std::string reference_call(const MemoryOperation& operation, const MemoryOperation::Stage& stage,
+                           std::string_view function) {
+  using enum MemoryOperation::Operand::Source;
+  std::vector<std::string> values;
+  for (const MemoryOperation::Operand& operand : stage.operands) {
+    if (operand.source == core) values.emplace_back("value");
+    if (operand.source == size) values.push_back(fmt::format("(double)d{}", operand.index));
+    if (operand.source == scalar) values.push_back(fmt::format("in{}", operand.index));
+    if (operand.source == tensor) {
+      values.push_back(fmt::format("kf_load(in{}, {}, {})", operand.index,
+                                   static_cast<int>(operation.inputs[operand.index].type),
+                                   reference_offset(operand.axes)));
+    }
+  }
+  return fmt::format("{}({})", function, fmt::join(values, ", "));
+}
+
+std::string reference_parameters(const MemoryOperation& operation) {
+  std::string declared;
+  std::string passed;
+  for (std::size_t i = 0; i < operation.inputs.size(); ++i) {
+    declared +=
+        fmt::format("{} in{}, ", operation.inputs[i].shape.empty() ? "float" : "KF_GLOBAL const void*", i);
+    passed += fmt::format("in{}, ", i);
+  }
+  return fmt::format(
+      "#define PARAMETERS {0}KF_GLOBAL void* out, kf_i64 d{1}\n#define ARGUMENTS {2}out, d{3}\n\n", declared,
+      fmt::join(operation.all_axes(), ", kf_i64 d"), passed, fmt::join(operation.all_axes(), ", d"));
+}
+
+std::string reference_accessors(const MemoryOperation& operation) {
+  const FormulaDialect dialect{.is_f64 = true, .qualifier = "KF_FUNCTION", .infinity = "kf_infinity()"};
+  const std::string coordinates = reference_coordinates("line", operation.axes_except(operation.axes)) +
+                                  reference_coordinates("position", operation.axes);
+  return reference_parameters(operation) + formula_code(operation.before.formula, "before", dialect) +
+         formula_code(operation.after.formula, "after", dialect) +
+         fmt::format(
+             "KF_FUNCTION double read_value(PARAMETERS, kf_i64 line, kf_i64 position) {{\n{0}  return "
+             "{1};\n}}\n\n"
+             "KF_FUNCTION void write_value(PARAMETERS, kf_i64 line, kf_i64 position, double value) {{\n"
+             "{0}  kf_store(out, {2}, {3}, {4});\n}}\n\n",
+             coordinates, reference_call(operation, operation.before, "before"),
+             static_cast<int>(operation.out_type), reference_offset(operation.out_axes),
+             reference_call(operation, operation.after, "after"));
+}
+
+int reference_passes(const MemoryOperation& operation) {
+  if (operation.core.empty()) return 0;
+  const std::vector<std::string> single{"sum", "mean", "prod", "max", "min", "rmsnorm"};
+  return std::ranges::count(single, operation.core) != 0 ? 1 : 2;
+}
+
+std::string reference_launches(const MemoryOperation& operation) {
+  const int passes = reference_passes(operation);
+  std::string text = fmt::format(
+      "//kf let BLOCK_THREADS = 64\n//kf let kf_lines = {}\n//kf let kf_length = {}\n//kf let kf_chunks = "
+      "min(cdiv(kf_length, 256), 16384)\n"
+      "//kf scratch kf_partials f64[{}]\n//kf scratch kf_totals f64[max(1, kf_lines * {})]\n",
+      operation.extent(operation.axes_except(operation.axes)), operation.extent(operation.axes),
+      passes == 0 ? "1" : "kf_lines * kf_chunks", passes);
+  const auto launch = [&](int step, int pass, std::string_view threads) {
+    text += fmt::format(
+        "//kf launch memory_reference({}, kf_partials, kf_totals, i64(kf_lines), i64(kf_length), "
+        "i64(kf_chunks), "
+        "{}, {}) grid(cdiv({}, BLOCK_THREADS)) block(BLOCK_THREADS)\n",
+        operation.launch_arguments(), step, pass, threads);
+  };
+  for (int pass = 0; pass < passes; ++pass) {
+    launch(0, pass, "kf_lines * kf_chunks");
+    launch(1, pass, "kf_lines");
+  }
+  launch(2, 0, operation.kind == MemoryOperation::Kind::reduce ? "kf_lines" : "kf_lines * kf_chunks");
+  return text;
+}
+
+std::string reference_settings(const MemoryOperation& operation) {
+  using enum MemoryOperation::Kind;
+  std::string core = operation.core.empty() ? "copy" : operation.core;
+  std::ranges::transform(core, core.begin(), [](unsigned char c) { return std::toupper(c); });
+  return fmt::format(
+      "#define CORE CORE_{}\n#define PASSES {}\n#define REDUCES {:d}\n#define SCANS {:d}\n#define REVERSE "
+      "{:d}\n"
+      "#define EXCLUSIVE {:d}\n#define EPS {:.17e}\n#define CORRECTION {:.17e}\n\n",
+      core, reference_passes(operation), operation.kind == reduce, operation.kind == scan, operation.reverse,
+      operation.exclusive, operation.eps, operation.correction);
+}
+
+}  // namespace
+
+SourceText memory_reference(const Json& operation, Language language) {
+  const MemoryOperation parsed = parse_memory_operation(operation);
+  const bool is_cuda = language == Language::cuda;
+  return {
+      .name = fmt::format("{}_reference.{}", operation.at("name").get<std::string>(), is_cuda ? "cu" : "cl"),
+      .text = fmt::format("{}{}{}\n{}{}{}", reference_launches(parsed), task_resource("kernels/dialect.h"),
+                          task_resource("kernels/number_formats.h"), reference_settings(parsed),
+                          reference_accessors(parsed), task_resource("kernels/memory_reference.cl")),
+      .language = is_cuda ? Language::cuda : Language::opencl};
+}
+
+}  // namespace kf

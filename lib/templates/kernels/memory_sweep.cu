@@ -1,0 +1,130 @@
+// Streams over lines of any length to find a statistic, then writes it, or reads the lines again to normalize
+// them. Where lines are too few to fill the device, a cluster shares each, or AXIS_SPLITS clusters leave
+// partial states for a second launch.
+//kf tune CLUSTER_BLOCKS = 1, 2, 4, 8
+//kf let LEAST_BLOCK = 128
+#include "memory_team.cuh"
+
+//kf tune THREAD_VECTORS = 4, 1, 2, 8, 16
+//kf tune AXIS_SPLITS = 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048
+//kf require THREAD_VECTORS * KF_VECTOR <= 64
+//kf require AXIS_SPLITS == 1 or CLUSTER_BLOCKS == 1
+//kf let kf_splits = min(AXIS_SPLITS, cdiv(kf_vectors, AXIS_THREADS * THREAD_VECTORS))
+//kf let KF_MAY_SPLIT = AXIS_SPLITS > 1
+//kf scratch kf_partials u8[kf_outer * kf_inner * kf_splits * kf_state_bytes if kf_splits > 1 else 16]
+//kf launch sweep($TENSORS, kf_partials) grid(kf_blocks, kf_splits) block(kf_block) cluster(CLUSTER_BLOCKS)
+//kf launch finish($TENSORS, kf_partials, kf_splits) grid(kf_blocks, 1 if kf_reduces else kf_splits) block(kf_block) when(kf_splits > 1)
+
+constexpr int TILE_VECTORS = AXIS_THREADS * THREAD_VECTORS;
+constexpr int REGISTERS =
+    (REDUCES ? 28 : 48) + (sizeof(Before<KF_VECTOR>) * THREAD_VECTORS + sizeof(State) * LINES * 2) / 4;
+
+// Deals a line's tiles to its blocks in turn, and hands this thread's vectors to visit(values, place).
+template <typename Visit, typename EndTile>
+KF_DEVICE void walk(const Tensors& t, const Seat& seat, Visit visit, EndTile end_tile) {
+  const Index stride = static_cast<Index>(gridDim.y) * CLUSTER_BLOCKS * TILE_VECTORS;
+  const auto visit_tile = [&](Index base, auto holds) {
+    Before<KF_VECTOR> loaded[THREAD_VECTORS];
+    unrolled<THREAD_VECTORS>([&](int i) {
+      if (holds(base + i * AXIS_THREADS)) loaded[i].load(t, seat.vector(base + i * AXIS_THREADS));
+    });
+    unrolled<THREAD_VECTORS>([&](int i) {
+      if (!holds(base + i * AXIS_THREADS)) return;
+      float values[KF_VECTOR];
+      compute_before(t, loaded[i], values);
+      visit(values, seat.vector(base + i * AXIS_THREADS));
+    });
+    end_tile();
+  };
+  Index base = static_cast<Index>(blockIdx.y * CLUSTER_BLOCKS + seat.rank) * TILE_VECTORS + seat.member;
+#pragma unroll 1
+  for (; base + TILE_VECTORS - AXIS_THREADS < seat.vectors; base += stride) {
+    visit_tile(base, [](Index) { return true; });
+  }
+  if (base < seat.vectors) visit_tile(base, [&](Index index) { return index < seat.vectors; });
+  if (seat.has_end) {
+    Before<1> loaded;
+    loaded.load(t, seat.single());
+    float value[1];
+    compute_before(t, loaded, value);
+    visit(value, seat.single());
+    end_tile();
+  }
+}
+
+// Each tile is folded apart, which shortens the chain of roundings.
+KF_DEVICE void summarize(const Tensors& t, const Seat& seat, State (&states)[LINES]) {
+  State tile[LINES];
+  unrolled<LINES>([&](int l) { states[l] = tile[l] = empty_state(); });
+  const auto add = [&](const auto& values, Place at) {
+    unrolled<sizeof(values) / sizeof(float)>(
+        [&](int e) { tile[e % LINES] = add_value(tile[e % LINES], values[e], at.along + e / LINES); });
+  };
+  walk(t, seat, add, [&] {
+    unrolled<LINES>([&](int l) {
+      states[l] = merge_states(states[l], tile[l]);
+      tile[l] = empty_state();
+    });
+  });
+}
+
+KF_DEVICE void conclude(const Tensors& t, const Seat& seat, const State (&states)[LINES]) {
+  if (!seat.writes) return;
+#if REDUCES
+  if (seat.member != 0 || seat.rank != 0) return;
+  Result results[LINES];
+  unrolled<LINES>([&](int l) { results[l] = result_of(states[l], t.length); });
+  write_after(t, {seat.outer, 0, seat.inner}, results);
+#else
+  Scaling scaling[LINES];
+  unrolled<LINES>([&](int l) { scaling[l] = scaling_of(states[l], t.length); });
+  const auto write = [&](auto& values, Place at) {
+    unrolled<sizeof(values) / sizeof(float)>(
+        [&](int e) { values[e] = normalized(scaling[e % LINES], values[e]); });
+    write_after(t, at, values);
+  };
+  walk(t, seat, write, [] {});
+#endif
+}
+
+// The states of one thread's lines, aligned so that they move in wide accesses.
+struct alignas(least(sizeof(State) * LINES, 16)) Partial {
+  State states[LINES];
+};
+
+KF_DEVICE i64 partial_index(const Tensors& t, const Seat& seat, int split, int splits) {
+  return (i64{seat.outer} * splits + split) * (t.inner / LINES) + seat.inner / LINES;
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks_per_sm(BLOCK_THREADS, REGISTERS))
+    sweep(TENSOR_PARAMETERS, Partial* partials) {
+  report_to_cluster();
+  const Tensors t = TENSORS;
+  const Seat seat = find_seat(t, blockIdx.x / CLUSTER_BLOCKS, blockIdx.y == 0);
+  Partial own;
+  summarize(t, seat, own.states);
+  wait_for_cluster();
+  merge_in_team(seat, own.states, [](State a, State b) { return merge_states(a, b); });
+  if (!KF_MAY_SPLIT || gridDim.y == 1) {
+    conclude(t, seat, own.states);
+  } else if (seat.writes && seat.member == 0) {
+    partials[partial_index(t, seat, blockIdx.y, gridDim.y)] = own;
+  }
+}
+
+#if KF_MAY_SPLIT
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
+    finish(TENSOR_PARAMETERS, const Partial* __restrict__ partials, int splits) {
+  const Tensors t = TENSORS;
+  const Seat seat = find_seat(t, blockIdx.x, blockIdx.y == 0);
+  State states[LINES];
+  for (State& state : states) state = empty_state();
+#pragma unroll 4
+  for (int split = seat.member; split < splits; split += AXIS_THREADS) {
+    const Partial partial = partials[partial_index(t, seat, split, splits)];
+    unrolled<LINES>([&](int l) { states[l] = merge_states(states[l], partial.states[l]); });
+  }
+  merge_in_team(seat, states, [](State a, State b) { return merge_states(a, b); });
+  conclude(t, seat, states);
+}
+#endif
