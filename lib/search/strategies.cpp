@@ -9,7 +9,9 @@
 namespace kf {
 namespace {
 
-constexpr std::array factories = {make_random_tuner, make_exhaustive_tuner};
+constexpr std::array factories = {make_hybrid_tuner,    make_bayes_tuner,     make_policy_tuner,
+                                  make_evolution_tuner, make_local_tuner,     make_hypercube_tuner,
+                                  make_random_tuner,    make_exhaustive_tuner};
 
 }  // namespace
 

@@ -34,6 +34,7 @@ void Tuner::reserve(const Point& point) {
 void Tuner::tell(const Observation& observation) {
   require_fits(observation.point);
   history_.record(observation);
+  learn();
 }
 
 std::optional<Point> Tuner::first_untried() {
@@ -53,6 +54,11 @@ std::optional<Point> Tuner::random_untried() {
     if (history_.is_new(*point)) return point;
   }
   return first_untried();
+}
+
+std::optional<Point> Tuner::first_of(const std::vector<Point>& points) {
+  if (points.empty()) return std::nullopt;
+  return points.front();
 }
 
 void Tuner::require_fits(const Point& point) const {

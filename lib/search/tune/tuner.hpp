@@ -20,6 +20,8 @@ class Tuner : public SearchStrategy {
  protected:
   /// Called once the problem is known.
   virtual void prepare() {}
+  /// Called after each result has entered the history.
+  virtual void learn() {}
   /// The point to try next. If there is none, or it is not untried, a random one takes its place.
   virtual std::optional<Point> propose() = 0;
 
@@ -33,6 +35,7 @@ class Tuner : public SearchStrategy {
   /// Each is empty only if the space is exhausted.
   std::optional<Point> first_untried();
   std::optional<Point> random_untried();
+  static std::optional<Point> first_of(const std::vector<Point>& points);
 
  private:
   void require_fits(const Point& point) const;
