@@ -18,10 +18,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(lib)
+add_subdirectory(capi)
+add_subdirectory(tools)
+include(cmake/Install.cmake)
 
 if(KF_BUILD_TESTS)
   enable_testing()

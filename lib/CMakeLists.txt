@@ -9,7 +9,14 @@ target_precompile_headers(kf_base PRIVATE <algorithm> <chrono> <filesystem> <fun
 
 kf_add_layer(task USES kf_base)
 
-kf_add_layer(device USES kf_task EXCLUDE "/device/cuda/")
+if(KF_HAS_CUDA)
+  kf_add_layer(device USES kf_task)
+  target_compile_definitions(kf_device PUBLIC KF_HAS_CUDA)
+  target_include_directories(kf_device SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${KF_CUPTI_INCLUDE_DIR})
+else()
+  kf_add_layer(device USES kf_task EXCLUDE "/device/cuda/")
+endif()
+target_include_directories(kf_device SYSTEM PRIVATE ${KF_OPENCL_INCLUDE_DIR})
 
 kf_add_layer(archive USES kf_task SQLite::SQLite3)
 kf_add_layer(worker USES kf_device PkgConfig::SECCOMP)
@@ -17,3 +24,5 @@ kf_add_layer(evaluate USES kf_worker kf_archive)
 kf_add_layer(templates USES kf_task)
 kf_add_layer(search USES kf_task Eigen3::Eigen)
 kf_add_layer(engine USES kf_evaluate kf_templates kf_search)
+# GCC 12 and 13 take a copy of an empty std::optional for a read of its value (GCC bug 80635).
+target_compile_options(kf_engine PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

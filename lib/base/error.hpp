@@ -26,6 +26,10 @@ template <typename... Args>
   throw Error(ErrorKind::internal, fmt::format(format, std::forward<Args>(args)...));
 }
 
+[[noreturn]] inline void fail_cancelled() {
+  throw Error(ErrorKind::cancelled, "cancelled");
+}
+
 inline std::string errno_text(int number = errno) {
   return std::generic_category().message(number);
 }

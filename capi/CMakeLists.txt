@@ -1,0 +1,8 @@
+add_library(kf SHARED handles.cpp jobs.cpp)
+add_library(kf::kf ALIAS kf)
+target_include_directories(kf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(kf PRIVATE kf_engine kf_options)
+target_precompile_headers(kf REUSE_FROM kf_base)
+target_link_options(kf PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
+set_target_properties(kf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 DEFINE_SYMBOL ""
+                                    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,60 @@
+#include "device/cuda/compilers.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/lines.hpp"
+
+namespace kf::cuda {
+namespace {
+
+/// An error that the kernel asks for, or that arises after parsing, is the same under nvcc.
+bool nvcc_may_succeed(std::string_view log) {
+  if (mentions(log, "open source file")) return true;
+  return !mentions(log, "#error directive") && !mentions(log, "static assertion failed") &&
+         !mentions(log, "ptxas ");
+}
+
+class ChoosingCompiler final : public Compiler {
+ public:
+  explicit ChoosingCompiler(fs::path scratch) : scratch_(std::move(scratch)) {}
+
+  BuildOutput compile(const BuildRequest& request) override {
+    if (request.compiler == "nvcc") return make_nvcc(scratch_)->compile(request);
+    if (!nvrtc_) nvrtc_ = make_nvrtc(scratch_);
+    BuildOutput output = nvrtc_->compile(request);
+    if (output.ok || request.compiler == "nvrtc" || !nvcc_may_succeed(output.log)) return output;
+    try {
+      return make_nvcc(scratch_)->compile(request);
+    } catch (const Error& absent) {
+      output.log += fmt::format("\nnvcc was not tried: {}", absent.what());
+      return output;
+    }
+  }
+
+ private:
+  fs::path scratch_;
+  std::unique_ptr<Compiler> nvrtc_;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> make_compiler(const fs::path& scratch) {
+  return std::make_unique<ChoosingCompiler>(scratch);
+}
+
+std::vector<std::string> common_options(const BuildRequest& request) {
+  std::vector<std::string> options = request.flags;
+  if (std::ranges::none_of(options, [](const std::string& flag) { return mentions(flag, "-std"); })) {
+    options.emplace_back("-std=c++17");
+  }
+  for (const std::string& folder : request.include) options.push_back("-I" + folder);
+  options.emplace_back("--ptxas-options=-v");
+  return options;
+}
+
+std::string target_name(int arch) {
+  return fmt::format("{}{}", arch, arch >= 90 ? "a" : "");
+}
+
+}  // namespace kf::cuda

@@ -1,0 +1,68 @@
+#include "device/opencl/platforms.hpp"
+
+#include "base/error.hpp"
+
+namespace kf::opencl {
+namespace {
+
+DeviceInfo describe(const Api& api, cl_platform_id platform, cl_device_id device, std::size_t index) {
+  const auto text = [&](cl_device_info what) { return query_text(api.clGetDeviceInfo, device, what); };
+  const auto wide = [&](cl_device_info what) {
+    return query<std::int64_t>(api.clGetDeviceInfo, device, what);
+  };
+  DeviceInfo info;
+  info.id = fmt::format("opencl:{}", index);
+  info.name = text(CL_DEVICE_NAME);
+  info.uuid = info.id;
+  info.driver = fmt::format("{} {}", query_text(api.clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+                            text(CL_DRIVER_VERSION));
+  info.compiler = query_text(api.clGetPlatformInfo, platform, CL_PLATFORM_VERSION);
+  info.language = Language::opencl;
+  info.is_cpu = (wide(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  info.has_f64 = wide(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  info.sm_count = query<cl_int>(api.clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS);
+  info.max_shared_bytes = wide(CL_DEVICE_LOCAL_MEM_SIZE);
+  info.max_threads = wide(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  info.max_block = query<Dim3>(api.clGetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  info.memory_bytes = wide(CL_DEVICE_GLOBAL_MEM_SIZE);
+  info.cache_bytes = wide(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+  return info;
+}
+
+}  // namespace
+
+std::vector<FoundDevice> find_devices(const Api& api) {
+  constexpr cl_uint most = 64;
+  std::array<cl_platform_id, most> platforms{};
+  cl_uint platform_count = 0;
+  api.clGetPlatformIDs(most, platforms.data(), &platform_count);
+  std::vector<FoundDevice> found;
+  for (cl_uint platform = 0; platform < std::min(platform_count, most); ++platform) {
+    std::array<cl_device_id, most> devices{};
+    cl_uint count = 0;
+    api.clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, most, devices.data(), &count);
+    for (cl_uint device = 0; device < std::min(count, most); ++device) {
+      found.push_back({devices[device], describe(api, platforms[platform], devices[device], found.size())});
+    }
+  }
+  if (found.empty()) {
+    fail_missing(
+        "OpenCL has no device; install your GPU's OpenCL driver, or for the CPU: apt-get install "
+        "pocl-opencl-icd");
+  }
+  return found;
+}
+
+FoundDevice find_device(const Api& api, const std::string& id) {
+  for (const FoundDevice& device : find_devices(api)) {
+    if (device.info.id == id) return device;
+  }
+  fail_missing("there is no device {}; `kf devices` lists what can be used", id);
+}
+
+Owned<cl_context> create_context(const Api& api, cl_device_id device) {
+  return create("create a context", api.clReleaseContext, api.clCreateContext, nullptr, 1, &device, nullptr,
+                nullptr);
+}
+
+}  // namespace kf::opencl

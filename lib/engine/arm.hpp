@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "engine/session.hpp"
+#include "kf/search_strategy.hpp"
+
+namespace kf {
+
+/// One candidate's part in the search of one shape: its space, its strategy and its trials in the archive.
+class Arm {
+ public:
+  /// `first` are points to try before the strategy has a say.
+  Arm(Session& session, const Examiner& examiner, const std::string& check_identity, std::string name,
+      Candidate candidate, const std::vector<Point>& first);
+
+  const std::string& name() const { return record_.candidate; }
+  const Candidate& candidate() const { return candidate_; }
+  SpaceSize space_size() const { return space_->size(); }
+
+  /// What the archive already knows, in the order in which it was found.
+  const std::vector<std::pair<Point, Trial>>& archived() const { return archived_; }
+  /// Safe from any thread.
+  void store(const Point& point, const Trial& trial) const;
+
+  /// Call once, before `next`. `budget` is the number of trials expected, or 0.
+  void start_strategy(std::size_t budget);
+  void save_strategy() const;
+
+  bool has_suggestion() const { return !suggestions_.empty(); }
+  /// A point not taken before; empty when the space is exhausted.
+  std::optional<Point> next();
+  /// Marks a point as taken, whoever chose it.
+  void take(const Point& point);
+  bool is_taken(const Point& point) const { return taken_.contains(point); }
+  std::size_t taken_count() const { return taken_.size(); }
+  bool is_exhausted() const;
+  void tell(const Point& point, const Trial& trial);
+  /// The fastest time told so far.
+  std::optional<double> best_us() const { return best_us_; }
+
+ private:
+  std::string limits_text() const;
+  std::string memory_key() const;
+
+  Session& session_;
+  Candidate candidate_;
+  std::unique_ptr<Space> space_;
+  SearchRecord record_;
+  std::vector<std::pair<Point, Trial>> archived_;
+  std::deque<Point> suggestions_;
+  std::unique_ptr<SearchStrategy> strategy_;
+  std::set<Point> taken_;
+  std::map<Point, std::optional<double>> told_;
+  std::optional<double> best_us_;
+  bool ran_out_ = false;
+};
+
+/// The starting kernel, if there is one, and then every template's candidates for the task's operation.
+std::vector<std::unique_ptr<Arm>> make_arms(Session& session, Examiner& examiner);
+
+}  // namespace kf

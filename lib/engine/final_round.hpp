@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/certification.hpp"
+#include "engine/shape_search.hpp"
+
+namespace kf {
+
+struct Winner {
+  Entry entry;
+  bool is_improved = false;  ///< It is not the baseline.
+  Confirmation confirmation;
+  Certification certification;
+};
+
+/// Confirms and certifies the fastest trials in turn, until one stands. If none does, the baseline wins.
+/// `deadline` shortens the optional steps; it never waives a check. Throws bad_input if nothing is correct.
+Winner choose_winner(Session& session, ShapeSearch& search, Clock::time_point deadline);
+
+/// About how long choose_winner takes, to be kept back from the search.
+double final_round_seconds(const Session& session, ShapeSearch& search);
+
+}  // namespace kf

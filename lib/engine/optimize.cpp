@@ -1,0 +1,107 @@
+#include <cmath>
+
+#include "base/error.hpp"
+#include "engine/engine.hpp"
+#include "engine/final_round.hpp"
+#include "engine/output_folder.hpp"
+#include "engine/result.hpp"
+#include "search/strategies.hpp"
+#include "task/knobs.hpp"
+
+namespace kf {
+namespace {
+
+constexpr double default_time_s = 60;
+
+/// Searches the shapes one after another, each with an equal share of what is left, so that later ones start
+/// from the earlier ones' binaries and results.
+class Optimization {
+ public:
+  Optimization(const Task& task, const Options& options, Hooks& hooks)
+      : options_(options),
+        session_(task, options, hooks),
+        time_s_(options.time_s || options.evaluations ? options.time_s : default_time_s) {
+    for (const Sizes& shape : task.shapes)
+      shapes_.push_back({std::make_unique<ShapeSearch>(session_, shape)});
+  }
+
+  Json run() {
+    try {
+      // Every baseline comes first, so that a shape that cannot run is reported before time is spent.
+      session_.progress["phase"] = "baseline";
+      for (ShapeOutcome& shape : shapes_) {
+        if (!options_.evaluations || trial_count() < *options_.evaluations) shape.search->begin();
+      }
+      for (std::size_t index = 0; index < shapes_.size(); ++index) optimize_shape(index);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::cancelled) throw;
+    }
+    return describe_result(session_, shapes_);
+  }
+
+ private:
+  std::size_t trial_count() const {
+    std::size_t count = 0;
+    for (const ShapeOutcome& shape : shapes_) count += shape.search->entries().size();
+    return count;
+  }
+
+  void optimize_shape(std::size_t index) {
+    ShapeOutcome& shape = shapes_[index];
+    ShapeSearch& search = *shape.search;
+    if (search.baseline() == nullptr) return;
+    const std::size_t shapes_left = shapes_.size() - index;
+    SearchBudget budget;
+    if (options_.evaluations) budget.trials = 1 + ((*options_.evaluations - trial_count()) / shapes_left);
+    Clock::time_point end = Clock::time_point::max();
+    if (time_s_) {
+      const double share_s = (*time_s_ - session_.elapsed_s()) / static_cast<double>(shapes_left);
+      end = after_seconds(share_s);
+      // However short the time, some of it goes to the search; the checks of a winner may then overrun it.
+      const double least_s = 0.3 * *time_s_ / static_cast<double>(shapes_.size());
+      budget.deadline = after_seconds(std::max(share_s - final_round_seconds(session_, search), least_s));
+    }
+    session_.progress["phase"] = "search";
+    const auto start = Clock::now();
+    search.run(budget, [&] { update_progress(index); });
+    shape.search_s = seconds_since(start);
+    shape.winner = choose_winner(session_, search, end);
+    shape.final_s = seconds_since(start) - shape.search_s;
+  }
+
+  void update_progress(std::size_t index) {
+    ShapeSearch& search = *shapes_[index].search;
+    const Entry* best = search.fastest();
+    double fraction = time_s_ ? session_.elapsed_s() / *time_s_ : 0;
+    if (options_.evaluations)
+      fraction =
+          std::max(fraction, static_cast<double>(trial_count()) / static_cast<double>(*options_.evaluations));
+    session_.progress.update(
+        {{"shape", search.examiner().shape()},
+         {"shape_index", index},
+         {"shape_count", shapes_.size()},
+         {"evaluations", trial_count()},
+         {"fraction", std::min(fraction, 1.0)},
+         {"baseline_us", search.baseline()->trial.time_us},
+         {"best_us", best != nullptr ? best->trial.time_us : std::nullopt},
+         {"knobs",
+          best != nullptr ? knobs_to_json(best->arm->candidate().knobs(), best->point) : Json::object()}});
+  }
+
+  const Options& options_;
+  Session session_;
+  std::optional<double> time_s_;
+  std::vector<ShapeOutcome> shapes_;
+};
+
+}  // namespace
+
+Json optimize(const Task& task, const Options& options, Hooks& hooks) {
+  make_strategy(options.strategy);  // An unknown name is refused before any work.
+  prepare_output_folder(options.out);
+  Json result = Optimization(task, options, hooks).run();
+  write_output_folder(options.out, result);
+  return result;
+}
+
+}  // namespace kf

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "evaluate/lab.hpp"
+
+namespace kf {
+
+/// A call's options. The keys are the command's flags.
+struct Options {
+  std::optional<double> time_s;
+  std::optional<std::size_t> evaluations;
+  std::string strategy;
+  std::uint64_t seed = 0;
+  std::string device;
+  fs::path archive;
+  fs::path out;
+  fs::path worker_path;
+  TimeLimits limits;
+  std::optional<std::size_t> jobs;
+  bool certify = true;
+  std::string reference_version;
+  // Of replay alone.
+  std::optional<std::size_t> seeds;
+  std::optional<std::size_t> parallel;
+  std::vector<fs::path> priors;
+};
+
+/// The keys that each entry point takes.
+enum class OptionSet : std::uint8_t { context, optimize, check, replay };
+
+/// Applies a JSON object, which may be empty text, over `defaults`. Throws bad_input for an unknown key or a
+/// bad value.
+Options parse_options(std::string_view json, OptionSet set, Options defaults = {});
+
+}  // namespace kf

@@ -1,0 +1,37 @@
+#include "engine/output_folder.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.hpp"
+
+namespace kf {
+
+void prepare_output_folder(const fs::path& folder) {
+  if (!folder.empty()) const FileWriter trial_write(folder);
+}
+
+std::string winner_file_name(const Task& task, const Sizes& shape, Language language) {
+  std::string name = task.name.substr(0, 80);
+  for (const std::string& size : task.size_names) name += fmt::format("-{}{}", size, shape.at(size));
+  if (shape.empty()) name += "-winner";
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  return name + (language == Language::cuda ? ".cu" : ".cl");
+}
+
+void write_output_folder(const fs::path& folder, Json& result) {
+  if (folder.empty()) return;
+  try {
+    for (const Json& shape : result.value("shapes", Json::array())) {
+      if (shape.contains("file"))
+        write_file(folder / shape["file"].get<std::string>(), shape["source"].get<std::string>());
+    }
+    write_file(folder / "certificate.json", dump(result["certificate"], 2) + "\n");
+    write_file(folder / "result.json", dump(result, 2) + "\n");
+  } catch (const Error& error) {
+    result["warnings"].push_back(error.what());
+  }
+}
+
+}  // namespace kf

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/final_round.hpp"
+
+namespace kf {
+
+struct ShapeOutcome {
+  std::unique_ptr<ShapeSearch> search;
+  std::optional<Winner> winner;  ///< Empty if the budget or a cancel ended the run first.
+  double search_s = 0;
+  double final_s = 0;
+};
+
+/// What `kf optimize --json` prints.
+Json describe_result(Session& session, std::vector<ShapeOutcome>& shapes);
+
+}  // namespace kf

@@ -1,0 +1,216 @@
+#include "engine/shape_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/error.hpp"
+
+namespace kf {
+namespace {
+
+constexpr double never_us = std::numeric_limits<double>::infinity();
+/// A smaller gain is mostly noise, and a finalist gets every check anyway.
+constexpr double leader_margin = 0.97;
+
+double time_of(const Entry& entry) {
+  return entry.trial.time_us.value_or(never_us);
+}
+
+void lower_to(std::atomic<double>& best, double time_us) {
+  for (double seen = best; (seen == 0 || time_us < seen) && !best.compare_exchange_weak(seen, time_us);) {
+  }
+}
+
+}  // namespace
+
+ShapeSearch::ShapeSearch(Session& session, const Sizes& shape)
+    : session_(session), examiner_(session.make_examiner(shape)), arms_(make_arms(session, *examiner_)) {
+  const Task& task = session.lab().task;
+  if (!arms_.empty()) return;
+  if (task.operation_json.empty())
+    fail_input("{}: there is nothing to tune; give the task a \"kernel\" or an \"operation\"", task.origin);
+  fail_input("{}: no template covers this operation at {} on {}; give the task a \"kernel\"", task.origin,
+             describe_sizes(task, shape), session.lab().device.name);
+}
+
+void ShapeSearch::refuse_broken_start(const Trial& trial) const {
+  const References& references = examiner_->runner().references();
+  if (!references.start || trial.verdict == Verdict::correct) return;
+  const std::string& origin = session_.lab().task.origin;
+  if (trial.is_transient) fail_missing("{}: the starting kernel could not be run: {}", origin, trial.reason);
+  if (trial.verdict == Verdict::compile_error)
+    fail_input("{}: the starting kernel does not compile:\n{}", origin, trial.reason);
+  if (trial.verdict == Verdict::invalid)
+    fail_input("{}: the starting kernel cannot be launched: {}", origin, trial.reason);
+  if (references.is_independent()) {
+    session_.lab().warnings.add("the starting kernel fails its reference, and cannot win: " + trial.reason);
+    return;
+  }
+  if (trial.verdict != Verdict::wrong) fail_input("{}: the starting kernel fails: {}", origin, trial.reason);
+  fail_input(
+      "{}: the starting kernel disagrees with itself, or breaks the task's rules: {}\nA kernel that adds to "
+      "its output needs "
+      "`//kf zero NAME` or \"access\": \"inout\"; one that writes only a part needs \"region\"; one whose "
+      "order varies needs "
+      "\"compare\". Otherwise, look for a race or a read of unwritten memory.",
+      origin, trial.reason);
+}
+
+void ShapeSearch::begin() {
+  Arm& arm = *arms_.front();
+  const Point point = arm.next().value();
+  const Variant variant{arm.candidate(), point};
+  const auto stored = std::ranges::find(arm.archived(), point, &std::pair<Point, Trial>::first);
+  const bool is_cached = stored != arm.archived().end();
+  const Trial trial = session_.host().await([&] {
+    const CaseResult first = examiner_->check_first(variant, session_.abandon());
+    if (!first.passed()) return failed_trial(first);
+    return is_cached ? stored->second : examiner_->run_trial(variant, 0, session_.abandon());
+  });
+  refuse_broken_start(trial);
+  arm.store(point, trial);
+  add({&arm, point, trial, is_cached});
+  if (trial.time_us) leader_us_ = *trial.time_us;
+}
+
+Entry* ShapeSearch::baseline() {
+  if (entries_.empty()) return nullptr;
+  if (session_.starting_kernel()) return &entries_.front();
+  const auto first =
+      std::ranges::find(entries_, Verdict::correct, [](const Entry& entry) { return entry.trial.verdict; });
+  return first != entries_.end() ? &*first : &entries_.front();
+}
+
+const Entry* ShapeSearch::fastest() const {
+  const auto best = std::ranges::min_element(entries_, {}, time_of);
+  return best != entries_.end() && best->trial.time_us ? &*best : nullptr;
+}
+
+bool ShapeSearch::is_exhausted() const {
+  std::size_t taken = 0;
+  for (const auto& arm : arms_) taken += arm->taken_count();
+  // A point that was taken but cut short by the deadline is still untried.
+  return taken == entries_.size() && std::ranges::all_of(arms_, &Arm::is_exhausted);
+}
+
+void ShapeSearch::add(Entry entry) {
+  entry.arm->tell(entry.point, entry.trial);
+  entries_.push_back(std::move(entry));
+}
+
+void ShapeSearch::overturn(Entry& entry, const Trial& trial) {
+  entry.trial = trial;
+  entry.arm->store(entry.point, trial);
+}
+
+Trial ShapeSearch::evaluate(const Arm& arm, const Point& point, const std::stop_token& stop) {
+  const Variant variant{arm.candidate(), point};
+  Trial trial = examiner_->run_trial(variant, leader_us_, stop);
+  arm.store(point, trial);
+  if (!trial.time_us || (leader_us_ > 0 && *trial.time_us >= leader_margin * leader_us_)) return trial;
+  try {
+    const SuiteResult suite = examiner_->run_suite(variant, Depth::leader, stop);
+    if (suite.failure) trial = failed_trial(*suite.failure);
+    trial.is_thorough = true;
+    if (trial.time_us) lower_to(leader_us_, *trial.time_us);
+    arm.store(point, trial);
+  } catch (const Error& error) {
+    // The trial itself is finished; if it reaches the final, it gets these checks there.
+    if (error.kind() != ErrorKind::cancelled) throw;
+  }
+  return trial;
+}
+
+void ShapeSearch::resume(std::optional<std::size_t> most) {
+  std::vector<Entry> archived;
+  for (const auto& arm : arms_) {
+    for (const auto& [point, trial] : arm->archived()) {
+      if (!arm->is_taken(point)) archived.push_back({arm.get(), point, trial, true});
+    }
+  }
+  if (most && entries_.size() + archived.size() > *most) {
+    std::ranges::stable_sort(archived, {}, time_of);
+    archived.resize(*most - std::min(*most, entries_.size()));
+  }
+  for (Entry& entry : archived) {
+    if (entry.trial.time_us && entry.trial.is_thorough) lower_to(leader_us_, *entry.trial.time_us);
+    entry.arm->take(entry.point);
+    add(std::move(entry));
+  }
+}
+
+/// Arms take turns, each less often the further its best is from the leader's.
+Arm* ShapeSearch::choose_arm() const {
+  double best_us = never_us;
+  for (const auto& arm : arms_) best_us = std::min(best_us, arm->best_us().value_or(never_us));
+  Arm* chosen = nullptr;
+  double least_load = never_us;
+  for (const auto& arm : arms_) {
+    if (arm->is_exhausted()) continue;
+    const double lag = arm->best_us() ? std::min(*arm->best_us() / best_us, 4.0) : 1.2;
+    const double load =
+        static_cast<double>(arm->taken_count()) * std::pow(lag, 5) / (arm->has_suggestion() ? 4 : 1);
+    if (load < least_load) {
+      least_load = load;
+      chosen = arm.get();
+    }
+  }
+  return chosen;
+}
+
+void ShapeSearch::launch_more(const SearchBudget& budget, const std::stop_token& stop) {
+  // Two more than there are compilers keep the device busy too. But when trials are what is scarce, a
+  // strategy must see most results before it chooses again.
+  std::size_t window = session_.lab().evaluator.parallelism() + 2;
+  if (budget.trials && budget.deadline == Clock::time_point::max())
+    window = std::min(window, std::max<std::size_t>(2, *budget.trials / 5));
+  while (running_.size() < window && (!budget.trials || entries_.size() + running_.size() < *budget.trials)) {
+    Arm* arm = choose_arm();
+    if (arm == nullptr) return;
+    if (const std::optional<Point> point = arm->next()) {
+      running_.push_back({arm, *point, session_.host().start([this, arm, point, stop] {
+                            return evaluate(*arm, *point, stop);
+                          })});
+    }
+  }
+}
+
+void ShapeSearch::collect_finished(std::exception_ptr& failure) {
+  running_.remove_if([&](Running& each) {
+    if (!each.work.is_done()) return false;
+    try {
+      add({each.arm, each.point, each.work.result.get()});
+    } catch (const std::exception& error) {
+      const auto* known = dynamic_cast<const Error*>(&error);
+      if (!failure && (known == nullptr || known->kind() != ErrorKind::cancelled))
+        failure = std::current_exception();
+    }
+    return true;
+  });
+}
+
+void ShapeSearch::run(const SearchBudget& budget, const std::function<void()>& on_change) {
+  for (const auto& arm : arms_) arm->start_strategy(budget.trials.value_or(0));
+  resume(budget.trials);
+  std::stop_source stop;
+  // A failure waits until every trial has stopped, since one may be waiting for this thread.
+  std::exception_ptr failure;
+  while (true) {
+    if (failure || session_.wind_down().stop_requested() || Clock::now() >= budget.deadline)
+      stop.request_stop();
+    try {
+      if (!stop.stop_requested()) launch_more(budget, stop.get_token());
+      on_change();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    if (running_.empty()) break;
+    session_.host().serve();
+    collect_finished(failure);
+  }
+  if (failure) std::rethrow_exception(failure);
+  for (const auto& arm : arms_) arm->save_strategy();
+}
+
+}  // namespace kf

@@ -1,0 +1,54 @@
+#include "evaluate/jobs.hpp"
+
+#include "base/error.hpp"
+#include "base/lines.hpp"
+#include "device/backends.hpp"
+
+namespace kf {
+
+JobResult execute_job(Evaluator& evaluator, const Job& job, const std::stop_token& stop) {
+  constexpr int attempts = 3;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    JobResult result = evaluator.execute(job, stop);
+    if (result.outcome == JobResult::Outcome::cancelled) fail_cancelled();
+    if (result.outcome != JobResult::Outcome::lost) return result;
+  }
+  throw TransientRejection(
+      Verdict::fault, fmt::format("its worker was killed {} times, perhaps for want of memory", attempts));
+}
+
+std::string crash_reason(const JobResult& result) {
+  const std::vector<std::string_view> lines = nonblank_lines(result.output);
+  for (const std::string_view line : lines) {
+    if (const std::size_t at = line.find(crash_mark); at != std::string_view::npos)
+      return std::string(line.substr(at + crash_mark.size()));
+  }
+  return lines.empty() ? "it crashed the worker" : "it crashed the worker: " + abbreviate(lines.back(), 200);
+}
+
+ProbeReply probe_devices(Evaluator& evaluator, Language language, const std::stop_token& stop) {
+  try {
+    make_backend(language);
+  } catch (const Error& absent) {
+    return {.problem = absent.what()};
+  }
+  const JobResult result =
+      execute_job(evaluator, {.device = {.language = language}, .request = "{}", .limit_s = 120}, stop);
+  if (result.outcome == JobResult::Outcome::timed_out)
+    return {.problem = "the driver hung while listing its devices"};
+  if (result.outcome == JobResult::Outcome::crashed)
+    return {.problem = "the driver failed: " + crash_reason(result)};
+  return Json::parse(result.reply).get<ProbeReply>();
+}
+
+std::string put_text(Evaluator& evaluator, std::string_view text) {
+  return evaluator.put_blob([&](const Evaluator::Sink& sink) { sink(text); });
+}
+
+std::string get_text(Evaluator& evaluator, const std::string& hash) {
+  std::string text;
+  evaluator.get_blob(hash, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+}  // namespace kf

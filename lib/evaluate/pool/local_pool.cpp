@@ -1,0 +1,177 @@
+#include "evaluate/pool/local_pool.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "evaluate/pool/device_lock.hpp"
+#include "evaluate/pool/run_folder.hpp"
+#include "evaluate/pool/worker_process.hpp"
+
+namespace kf {
+namespace {
+
+/// A place for one worker at a time. Its folder outlives each of them, and with it the driver's cache.
+struct Slot {
+  fs::path folder;
+  Language language = Language::cuda;
+  std::unique_ptr<WorkerProcess> worker;
+  bool has_run_kernels = false;
+};
+
+/// Lends slots, first come first served.
+class Slots {
+ public:
+  using Loan = std::unique_ptr<Slot, std::function<void(Slot*)>>;
+
+  Slots(const fs::path& folder, std::size_t count) : slots_(count) {
+    for (std::size_t index = 0; index < count; ++index) {
+      slots_[index].folder = folder.string() + std::to_string(index);
+      free_.push_back(&slots_[index]);
+    }
+  }
+
+  Loan borrow(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    const std::uint64_t ticket = waiting_.emplace_back(next_ticket_++);
+    const bool is_served =
+        changed_.wait(lock, stop, [&] { return waiting_.front() == ticket && !free_.empty(); });
+    std::erase(waiting_, ticket);
+    changed_.notify_all();
+    if (!is_served) fail_cancelled();
+    // The one returned last has the warmest worker.
+    Slot* slot = free_.back();
+    free_.pop_back();
+    return {slot, [this](Slot* returned) {
+              const std::scoped_lock relock(mutex_);
+              free_.push_back(returned);
+              changed_.notify_all();
+            }};
+  }
+
+ private:
+  std::vector<Slot> slots_;
+  std::vector<Slot*> free_;
+  std::deque<std::uint64_t> waiting_;
+  std::uint64_t next_ticket_ = 0;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+};
+
+/// A compile that hangs must not keep every trial from being timed.
+std::jthread release_later(const DeviceLock& lock) {
+  return std::jthread([&lock](const std::stop_token& done) {
+    std::mutex mutex;
+    std::unique_lock held(mutex);
+    std::condition_variable_any().wait_for(held, done, std::chrono::seconds(5), [] { return false; });
+    lock.release();
+  });
+}
+
+class LocalPool final : public Evaluator {
+ public:
+  LocalPool(const fs::path& worker_path, std::size_t compilers)
+      : program_(find_worker(worker_path)),
+        compiler_count_(compilers),
+        compilers_(folder_.path() / "compiler-", compilers),
+        device_(folder_.path() / "device-", 1) {
+    fs::create_directories(blob_folder_);
+  }
+
+  std::string_view name() const override { return "local"; }
+  std::size_t parallelism() const override { return compiler_count_; }
+
+  std::string put_blob(const std::function<void(const Sink&)>& produce) override {
+    FileWriter writer(blob_folder_);
+    Hasher hasher;
+    produce([&](std::string_view piece) {
+      writer.append(piece);
+      hasher.update(piece);
+    });
+    std::string hash = hasher.finish();
+    writer.publish(blob_folder_ / hash);
+    return hash;
+  }
+
+  void get_blob(const std::string& hash, const Sink& sink) override {
+    stream_file(blob_folder_ / hash, sink);
+  }
+
+  JobResult execute(const Job& job, std::stop_token stop) override {
+    try {
+      if (!job.sanitizer.command.empty()) return execute_sanitized(job, stop);
+      const Slots::Loan slot = (job.kind == Job::Kind::build ? compilers_ : device_).borrow(stop);
+      // Only a CPU device shares its cores with the compilers.
+      if (job.kind == Job::Kind::probe || (job.kind == Job::Kind::build && !job.device.is_cpu))
+        return execute_in(*slot, job, stop);
+      const DeviceLock turn(lock_file(job.device), job.is_timed, stop);
+      const std::jthread timer = job.kind == Job::Kind::build ? release_later(turn) : std::jthread();
+      return execute_in(*slot, job, stop);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::cancelled) throw;
+      return {.outcome = JobResult::Outcome::cancelled};
+    }
+  }
+
+ private:
+  /// Every kf on the machine takes turns on a GPU. A CPU is never had alone, so there only this pool does.
+  fs::path lock_file(const DeviceInfo& device) const {
+    if (device.is_cpu) return folder_.path() / "device.lock";
+    return fmt::format("/tmp/kf-device-{}.lock", sha256(device.uuid).substr(0, 16));
+  }
+
+  JobResult execute_in(Slot& slot, const Job& job, const std::stop_token& stop) {
+    if (!slot.worker || !slot.worker->is_usable() || slot.language != job.device.language ||
+        (job.fresh_worker && slot.has_run_kernels)) {
+      slot.worker.reset();
+      slot = {slot.folder, job.device.language,
+              std::make_unique<WorkerProcess>(
+                  program_, WorkerSettings{::getpid(), job.device.language, blob_folder_, slot.folder},
+                  job.sanitizer.command)};
+    }
+    if (job.kind == Job::Kind::run) slot.has_run_kernels = true;
+    JobResult result = slot.worker->execute(job, stop);
+    for (std::string& name : result.blobs) name = adopt(slot.folder / fs::path(name).filename());
+    return result;
+  }
+
+  JobResult execute_sanitized(const Job& job, const std::stop_token& stop) {
+    const DeviceLock turn(lock_file(job.device), false, stop);
+    Slot slot{folder_.path() / fmt::format("sanitizer-{}", sanitizer_count_++)};
+    JobResult result = execute_in(slot, job, stop);
+    if (result.outcome == JobResult::Outcome::done) result.output += slot.worker->close(job.limit_s, stop);
+    return result;
+  }
+
+  /// Moves a file that a worker made into the store. A link would let the worker name a file outside its
+  /// sandbox.
+  std::string adopt(const fs::path& file) {
+    const fs::path taken = folder_.path() / fmt::format("adopted-{}", adopted_count_++);
+    fs::rename(file, taken);
+    if (!fs::is_regular_file(fs::symlink_status(taken)))
+      fail_internal("a worker returned something other than a file");
+    std::string hash = put_blob([&](const Sink& sink) { stream_file(taken, sink); });
+    fs::remove(taken);
+    return hash;
+  }
+
+  fs::path program_;
+  std::size_t compiler_count_;
+  RunFolder folder_;
+  fs::path blob_folder_ = folder_.path() / "blobs";
+  Slots compilers_;
+  Slots device_;
+  std::atomic<int> sanitizer_count_ = 0;
+  std::atomic<int> adopted_count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Evaluator> make_local_pool(const fs::path& worker_path, std::size_t compilers) {
+  return std::make_unique<LocalPool>(worker_path, compilers);
+}
+
+}  // namespace kf

@@ -1,0 +1,99 @@
+#include "evaluate/precision_audit.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "base/lines.hpp"
+
+namespace kf {
+namespace {
+
+std::vector<std::string> approximate_functions(Language language) {
+  if (language == Language::cuda) {
+    return {"__expf", "__exp10f",  "__logf", "__log2f", "__log10f", "__sinf",
+            "__cosf", "__sincosf", "__tanf", "__tanhf", "__powf",   "__fdividef"};
+  }
+  std::vector<std::string> names;
+  for (const std::string function : {"cos", "divide", "exp", "exp2", "exp10", "log", "log2", "log10", "powr",
+                                     "recip", "rsqrt", "sin", "sqrt", "tan"}) {
+    names.insert(names.end(), {"native_" + function, "half_" + function});
+  }
+  return names;
+}
+
+/// Replaces whole identifiers only; false if there was none.
+bool rename_identifier(std::string& text, const std::string& name, const std::string& replacement) {
+  const auto continues_word = [&](std::size_t at) {
+    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  bool found = false;
+  for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+    if (continues_word(at - 1) || continues_word(at + name.size())) continue;
+    text.replace(at, name.size(), replacement);
+    found = true;
+  }
+  return found;
+}
+
+/// The compiler decides what counts: with each call tied to a function that has no body, linking fails only
+/// if a call survives the preprocessor, templates and constant conditions.
+bool calls_function(Builder& builder, BuildJob job, const std::string& name, const std::stop_token& stop) {
+  if (!rename_identifier(job.request.source, name, "kf_audited")) return false;
+  const bool is_cuda = job.request.device.language == Language::cuda;
+  job.request.source.insert(
+      0, fmt::format(
+             "{}void kf_audit_marker(void);\n#define kf_audited(...) (kf_audit_marker(), {}(__VA_ARGS__))\n",
+             is_cuda ? "extern \"C\" __device__ " : "", name));
+  const auto audited = builder.build(job, stop);
+  return audited->verdict == Verdict::compile_error && mentions(audited->output.log, "kf_audit_marker") &&
+         !mentions(audited->output.log, "kf_audited");
+}
+
+bool is_audited(const Task& task) {
+  const bool has_wide_output = std::ranges::any_of(task.arguments, [](const Argument& argument) {
+    return argument.access != Access::in &&
+           (argument.type == DataType::f32 || argument.type == DataType::f64);
+  });
+  const bool asks_for_fast_math = std::ranges::any_of(
+      task.flags, [](const std::string& flag) { return mentions(flag, "fast") && mentions(flag, "math"); });
+  return task.precision != Precision::fast && has_wide_output && !asks_for_fast_math;
+}
+
+}  // namespace
+
+void audit_precision(const Lab& lab, Builder& builder, const Variant& variant,
+                     const std::optional<Variant>& start, const Instance& instance,
+                     const std::stop_token& stop) {
+  if (!is_audited(lab.task) || variant == start) return;
+  const auto job_of = [&](const Variant& each) {
+    return builder.job_for(each.candidate, builder.realize(each, instance), stop);
+  };
+  const BuildJob job = job_of(variant);
+  const std::optional<BuildJob> start_job = start ? std::optional(job_of(*start)) : std::nullopt;
+  const auto reject = [&](const std::string& what) {
+    throw Rejection(
+        Verdict::wrong,
+        fmt::format(
+            "uses {}, which precision \"{}\" forbids; if that is acceptable, set \"precision\": \"{}\"", what,
+            to_string(lab.task.precision), what == "tf32" ? "tf32" : "fast"));
+  };
+
+  std::set<std::string, std::less<>> allowed;
+  for (const Argument& argument : lab.task.arguments) allowed.emplace(traits(argument.type).name);
+  if (lab.task.precision == Precision::tf32) allowed.emplace("tf32");
+  if (start_job) {
+    const auto built = builder.build(*start_job, stop);
+    allowed.insert(built->output.shortcuts.begin(), built->output.shortcuts.end());
+  }
+  const auto built = builder.build(job, stop);
+  for (const std::string& shortcut : built->output.shortcuts) {
+    if (!allowed.contains(shortcut)) reject(shortcut);
+  }
+  for (const std::string& name : approximate_functions(lab.device.language)) {
+    if (start_job && calls_function(builder, *start_job, name, stop)) continue;
+    if (calls_function(builder, job, name, stop)) reject("the approximation " + name);
+  }
+}
+
+}  // namespace kf

@@ -1,0 +1,137 @@
+#include "evaluate/sanitize.hpp"
+
+#include <future>
+
+#include "base/lines.hpp"
+#include "evaluate/jobs.hpp"
+
+namespace kf {
+namespace {
+
+struct SanitizerRun {
+  Case tried;
+  Sanitizer sanitizer;
+  bool samples_blocks = false;
+};
+
+std::int64_t thread_count(const LaunchPlan& plan) {
+  double threads = 0;
+  for (const PlannedLaunch& launch : plan.launches) {
+    auto launched = static_cast<double>(launch.repeat);
+    for (int axis = 0; axis < 3; ++axis)
+      launched *= static_cast<double>(launch.grids[0][axis] * launch.block[axis]);
+    threads += launched;
+  }
+  return static_cast<std::int64_t>(std::min(threads, 1e18));
+}
+
+/// Odd sizes have tails, but the shape itself may take another path through the kernel, so it runs too
+/// wherever it can finish: whole on a GPU, and in a simulator by its first and last blocks.
+std::vector<SanitizerRun> plan_runs(const Lab& lab, Builder& builder, Examiner& examiner,
+                                    const Variant& variant) {
+  const bool is_simulated = !lab.backend.sanitizers(false).at(0).simulated_device.empty();
+  std::vector<Case> cases = examiner.small_cases(variant);
+  if (cases.size() > 1) cases.erase(is_simulated ? cases.end() - 1 : cases.begin());
+  std::int64_t bytes = 0;
+  for (const BufferSpec& spec : examiner.instance().buffers) bytes += spec.bytes();
+  // A simulator keeps dozens of bytes of its own for each byte that it watches.
+  const std::int64_t modest_bytes = std::int64_t{is_simulated ? 4 : 64} << 20;
+  if (bytes <= (cases.empty() ? 16 : 1) * modest_bytes) cases.push_back({examiner.shape(), 1});
+
+  std::vector<SanitizerRun> runs;
+  for (const Case& each : cases) {
+    try {
+      const LaunchPlan plan = builder.realize(variant, examiner.runner().instance_for(each)).plan;
+      constexpr std::int64_t simulated_threads = 16384;
+      const bool is_large = is_simulated && (thread_count(plan) > simulated_threads ||
+                                             (each.sizes == examiner.shape() && bytes > 1 << 20));
+      // With blocks left out, a later launch would read what was never written.
+      const bool is_one_launch = plan.launches.size() == 1 && plan.launches[0].repeat == 1;
+      if (is_large && !is_one_launch && !runs.empty()) continue;
+      for (const Sanitizer& sanitizer : lab.backend.sanitizers(is_large && is_one_launch)) {
+        runs.push_back({each, sanitizer, is_large && is_one_launch});
+      }
+    } catch (const Rejection&) {
+      continue;  // The other checks have dealt with sizes that it cannot take.
+    }
+  }
+  return runs;
+}
+
+SanitizerResult run_one(const Lab& lab, Examiner& examiner, const Variant& variant, const SanitizerRun& run,
+                        double limit_s, const std::stop_token& stop) {
+  SanitizerResult result{run.sanitizer.name};
+  const auto not_run = [&](const std::string& reason) {
+    result.not_run_because = reason;
+    return result;
+  };
+  if (run.sanitizer.command.empty()) return not_run("it is not installed; " + run.sanitizer.remedy);
+  // A size that the reference cannot take may lie outside what the kernel is meant for.
+  if (!examiner.runner().run(variant, run.tried, {}, stop).passed())
+    return not_run("the reference cannot take small sizes");
+  const std::string where = describe_sizes(lab.task, run.tried.sizes);
+  JobResult outcome;
+  try {
+    outcome = examiner.runner().run_sanitized(variant, run.tried, run.sanitizer, limit_s, stop);
+  } catch (const Rejection& rejection) {
+    return not_run(fmt::format("it cannot build or run this kernel: {}", abbreviate(rejection.what(), 300)));
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    return not_run(error.what());
+  }
+  const SanitizerReport report = lab.backend.read_sanitizer_output(outcome.output);
+  if (!report.finding.empty()) {
+    result.verdict = mentions(report.finding, "Invalid ") ? Verdict::fault : Verdict::wrong;
+    result.finding =
+        fmt::format("{}: {}{}", result.name, report.finding, where.empty() ? "" : " (" + where + ")");
+    return result;
+  }
+  if (outcome.outcome == JobResult::Outcome::timed_out) {
+    return not_run(
+        fmt::format("it did not finish within {:.3g} s; a `vary` that allows small sizes lets it", limit_s));
+  }
+  if (!report.tool_failure.empty()) return not_run(report.tool_failure);
+  if (outcome.outcome != JobResult::Outcome::done) return not_run(crash_reason(outcome));
+  if (const auto reply = Json::parse(outcome.reply).get<RunReply>(); reply.verdict != Verdict::correct)
+    return not_run(reply.reason);
+  result.covered.push_back((where.empty() ? "the task's shape" : where) +
+                           (run.samples_blocks ? ", first and last block" : ""));
+  return result;
+}
+
+void merge_into(SanitizerResult& total, const SanitizerResult& part) {
+  if (total.finding.empty()) {
+    total.verdict = part.verdict;
+    total.finding = part.finding;
+  }
+  total.covered.insert(total.covered.end(), part.covered.begin(), part.covered.end());
+  if (total.not_run_because.empty()) total.not_run_because = part.not_run_because;
+  if (!total.covered.empty() || !total.finding.empty()) total.not_run_because.clear();
+}
+
+}  // namespace
+
+std::vector<SanitizerResult> run_sanitizers(const Lab& lab, Builder& builder, Examiner& examiner,
+                                            const Variant& variant, double limit_s,
+                                            const std::stop_token& stop) {
+  std::vector<std::future<SanitizerResult>> running;
+  for (const SanitizerRun& run : plan_runs(lab, builder, examiner, variant)) {
+    running.push_back(std::async(std::launch::async,
+                                 [&, run] { return run_one(lab, examiner, variant, run, limit_s, stop); }));
+  }
+  std::vector<SanitizerResult> results;
+  for (const Sanitizer& sanitizer : lab.backend.sanitizers(false)) {
+    results.push_back({.name = sanitizer.name,
+                       .not_run_because =
+                           running.empty()
+                               ? "the shape is too large for it; a `vary` that allows small sizes lets it run"
+                               : ""});
+  }
+  for (auto& each : running) {
+    const SanitizerResult part = each.get();
+    merge_into(*std::ranges::find(results, part.name, &SanitizerResult::name), part);
+  }
+  return results;
+}
+
+}  // namespace kf

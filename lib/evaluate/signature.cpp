@@ -1,0 +1,105 @@
+#include "evaluate/signature.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/suggest.hpp"
+#include "task/verdict.hpp"
+
+namespace kf {
+namespace {
+
+using Given = PlannedArgument::Kind;
+using Wanted = KernelParameter::Kind;
+
+constexpr std::size_t pointer_bytes = 8;
+constexpr std::size_t tensor_map_bytes = 128;
+
+std::string describe_given(const PlannedArgument& argument) {
+  switch (argument.kind) {
+    case Given::scalar:
+      return fmt::format("a scalar of type {}", traits(argument.type).name);
+    case Given::structure:
+      return fmt::format("a struct of {} bytes", argument.bytes.size());
+    case Given::local:
+      return "local memory";
+    case Given::tensor_map:
+      return "a tensor map";
+    default:
+      return "a pointer";
+  }
+}
+
+std::string describe_wanted(const KernelParameter& parameter) {
+  if (!parameter.declaration.empty()) return fmt::format("`{}`", parameter.declaration);
+  if (parameter.kind == Wanted::word) return "a pointer or a 64-bit integer";
+  if (parameter.kind == Wanted::integer) return fmt::format("a {}-bit integer", 8 * parameter.bytes);
+  if (parameter.kind == Wanted::real) return fmt::format("a {}-bit float", 8 * parameter.bytes);
+  return fmt::format("{} bytes", parameter.bytes);
+}
+
+bool fits(const PlannedArgument& argument, const KernelParameter& parameter) {
+  const auto has_size = [&](std::size_t bytes) { return parameter.bytes == 0 || parameter.bytes == bytes; };
+  const auto is_one_of = [&](std::initializer_list<Wanted> kinds) {
+    return std::ranges::find(kinds, parameter.kind) != kinds.end();
+  };
+  switch (argument.kind) {
+    case Given::scalar:
+      return has_size(argument.bytes.size()) &&
+             (traits(argument.type).is_float ? is_one_of({Wanted::real, Wanted::unknown})
+                                             : is_one_of({Wanted::integer, Wanted::word, Wanted::unknown}));
+    case Given::structure:
+      return !is_one_of({Wanted::pointer, Wanted::local}) &&
+             (argument.bytes.empty() ? parameter.bytes > 0 : has_size(argument.bytes.size()));
+    case Given::local:
+      return parameter.kind == Wanted::local;
+    case Given::tensor_map:
+      return parameter.bytes == tensor_map_bytes;
+    default:
+      return parameter.kind == Wanted::pointer ||
+             (is_one_of({Wanted::word, Wanted::unknown}) && parameter.bytes == pointer_bytes);
+  }
+}
+
+std::string describe_count_mismatch(const PlannedLaunch& launch, const KernelSignature& kernel) {
+  const std::size_t given = launch.arguments.size();
+  const std::size_t wanted = kernel.parameters.size();
+  const std::string which =
+      given > wanted
+          ? fmt::format("argument {}, `{}`, is one too many", wanted + 1, launch.arguments[wanted].text)
+          : fmt::format("argument {}, {}, is missing", given + 1, describe_wanted(kernel.parameters[given]));
+  return fmt::format("{}: {} takes {} arguments, but the launch passes {}: {}", launch.place, launch.kernel,
+                     wanted, given, which);
+}
+
+}  // namespace
+
+std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignature>& kernels) {
+  const auto kernel = std::ranges::find(kernels, launch.kernel, &KernelSignature::name);
+  if (kernel == kernels.end()) {
+    std::vector<std::string> names(kernels.size());
+    std::ranges::transform(kernels, names.begin(), &KernelSignature::name);
+    throw Rejection(Verdict::invalid, fmt::format("{}: there is no kernel named {}{}", launch.place,
+                                                  launch.kernel, suggest(launch.kernel, names)));
+  }
+  if (launch.arguments.size() != kernel->parameters.size())
+    throw Rejection(Verdict::invalid, describe_count_mismatch(launch, *kernel));
+  for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
+    PlannedArgument& argument = launch.arguments[index];
+    const KernelParameter& parameter = kernel->parameters[index];
+    if (!fits(argument, parameter)) {
+      throw Rejection(Verdict::invalid,
+                      fmt::format("{}: argument {} of {}, `{}`, is {}, but the kernel takes {}{}",
+                                  launch.place, index + 1, launch.kernel, argument.text,
+                                  describe_given(argument), describe_wanted(parameter),
+                                  argument.kind == Given::scalar
+                                      ? "; check the order, or cast it, as in i64(...) or f32(...)"
+                                      : ""));
+    }
+    if (argument.kind == Given::structure && argument.bytes.empty()) argument.bytes.resize(parameter.bytes);
+  }
+  return kernel->symbol;
+}
+
+}  // namespace kf

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kf/backend.hpp"
+#include "task/launch_plan.hpp"
+
+namespace kf {
+
+/// Holds a launch to its kernel's signature, gives each `{}` its size, and returns the kernel's symbol.
+/// Throws Rejection(invalid), naming the argument that does not fit.
+std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignature>& kernels);
+
+}  // namespace kf
