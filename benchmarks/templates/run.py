@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--kf", type=Path, default=Path("build/bin/kf"), help="the kf command")
+    add("--kf", default="build/bin/kf", help="the kf command")
     add(
         "--cases",
         type=Path,

@@ -5,6 +5,7 @@ import random
 import statistics
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,6 +38,7 @@ class Timer:
         cache_bytes = torch.cuda.get_device_properties(torch.cuda.current_device()).L2_cache_size
         self._eviction = torch.rand(2 * cache_bytes // 4, device="cuda")
         self._eviction.sum()
+        warnings.filterwarnings("ignore", ".*Profiler clears events")  # Each profile has only one cycle.
 
     def medians_us(self, runs: Mapping[Key, Callable[[], object]], samples: int) -> dict[Key, float]:
         """Each round takes one sample of every run, in a fresh random order. The runs must be warm."""

@@ -15,7 +15,7 @@ Winner = dict[str, Any]  # One entry of "shapes" in the output of `kf optimize -
 
 @dataclass(frozen=True)
 class Tuner:
-    kf: Path
+    kf: str
     seconds_per_case: float
     archive: Path | None  # Without one, tuning starts from nothing.
     options: list[str]
@@ -37,7 +37,7 @@ class Tuner:
         task.write_text(
             json.dumps({"name": cases[0].name, "operation": cases[0].operation, "shapes": shapes})
         )
-        command = [str(self.kf), "optimize", str(task), "--json", *self.options]
+        command = [self.kf, "optimize", str(task), "--json", *self.options]
         command += ["--time", f"{self.seconds_per_case * len(shapes):g}s"]
         command += ["--archive", str(self.archive or folder / "archive.db")]
         finished = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
