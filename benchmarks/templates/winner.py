@@ -43,7 +43,9 @@ class LaunchConfig(ctypes.Structure):
 
 def compile_kernels(build: dict[str, Any], kernels: list[str]) -> tuple[bytes, dict[str, bytes]]:
     """The cubin, and each kernel's name in it."""
-    flags = [flag.encode() for flag in build["flags"]]
+    major, minor = torch.cuda.get_device_capability()
+    target = f"--gpu-architecture=sm_{major}{minor}{'a' if major >= 9 else ''}"
+    flags = [flag.encode() for flag in (target, "-std=c++17", *build["flags"])]
     _, program = nvrtc.nvrtcCreateProgram(build["source"].encode(), b"winner.cu", 0, [], [])
     for kernel in kernels:
         nvrtc.nvrtcAddNameExpression(program, kernel.encode())
