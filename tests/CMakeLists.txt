@@ -2,6 +2,8 @@ find_package(Catch2 3 REQUIRED)
 
 # Tests spend their time in the library and in workers, so they are compiled for build speed.
 add_compile_options(-O0)
+# The support library would get -fPIC and the programs -fPIE, and could not share a precompiled header.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(kf_test_support STATIC ${support_sources})
