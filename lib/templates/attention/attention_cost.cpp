@@ -16,7 +16,7 @@ constexpr double exponentials_per_cycle = 16;
 constexpr double wgmma_flops_per_cycle = 4096;
 constexpr double mma_flops_per_cycle = 2048;
 constexpr double cache_bytes_per_cycle = 40;  // What one multiprocessor can draw.
-constexpr double cycles_per_us = 1700;
+constexpr double cycles_per_us = 1550;
 constexpr double merge_cycles = 3 * cycles_per_us;  // A second launch and its trip to memory.
 
 using RankedKnobs = std::multimap<double, KnobValues>;
@@ -81,9 +81,10 @@ struct WgmmaShape {
     const double products = 4.0 * 64 * keys * head / wgmma_flops_per_cycle;
     const double softmax = 1.2 * 64 * keys / exponentials_per_cycle;
     const double copies = 4.0 * keys * head / cluster / cache_bytes_per_cycle;
-    constexpr double handover = 100;
-    return std::max({consumers * products, consumers * softmax, products + softmax + handover, copies}) +
-           handover;
+    constexpr double waits = 350;  // Measured on an H100 with heads of 64, where this chain is the limit.
+    // Copies draw power that would otherwise raise the clock, so they cost a little even when hidden.
+    return std::max({consumers * products, consumers * softmax, products + softmax + waits, copies}) + 20 +
+           0.02 * copies;
   }
 };
 
@@ -99,7 +100,7 @@ void rank_wgmma(const AttentionProblem& problem, const DeviceInfo& device, const
   // Sorting all tiles by length balances best, but every head is then in use at once and must fit the cache.
   const bool fold = tiling.mean_steps < tiling.most_steps && tiling.splits == 1 &&
                     tiling.tiles > 2 * clusters &&
-                    4 * problem.key_heads * problem.keys * problem.head_size > device.cache_bytes;
+                    4 * problem.key_heads * problem.keys * problem.head_size > device.cache_bytes / 2;
   const std::int64_t rounds =
       fold ? 2 * blocks_of(tiling.tiles, 2 * clusters) : blocks_of(tiling.tiles, clusters);
   const double steps = std::max(rounds * tiling.mean_steps, tiling.most_steps) + 0.3 * rounds + 1;

@@ -123,7 +123,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
 #pragma unroll
     for (int strip = 0; strip < STRIPS; ++strip) {
       masks[strip].apply(scores[strip], tile.key);
-      softmax[strip].absorb(scores[strip], weights[strip], output[strip], problem.scale, [] {});
+      softmax[strip].absorb(scores[strip], weights[strip], output[strip], problem.scale);
     }
     add_values(output, weights, values);
   }

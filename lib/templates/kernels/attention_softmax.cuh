@@ -49,15 +49,11 @@ class RunningSoftmax {
     weigh(scores, weights, scale, sum_);
   }
 
-  // `settle_output` waits for any product that is still adding to the output.
-  template <typename Settle>
-  KF_DEVICE void absorb(const Scores& scores, Weights& weights, Output& output, float scale,
-                        Settle settle_output) {
+  KF_DEVICE void absorb(const Scores& scores, Weights& weights, Output& output, float scale) {
     constexpr float largest_weight = 32768;  // Within f16's range.
     float added[2];
     weigh(scores, weights, scale, added);
     if (__builtin_expect(__any_sync(whole_warp, fmaxf(added[0], added[1]) > largest_weight), 0)) {
-      settle_output();
       raise_peak(scores, output, scale);
       weigh(scores, weights, scale, added);
     }

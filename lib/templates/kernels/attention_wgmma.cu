@@ -8,8 +8,7 @@
 //kf tune SLOTS = 4, 3, 5, 6, 8
 //kf tune QUERIES_IN_REGISTERS = 0, 1
 //kf tune CLUSTER = 1, 2
-//kf tune PING_PONG = 1, 0, 2
-//kf tune OVERLAP = 0, 1
+//kf tune PING_PONG = 1, 0
 //kf tune FOLD = 0, 1
 //kf tune SPLITS = 1, 2, 3, 4, 6, 8, 12, 16, 32
 
@@ -19,7 +18,7 @@
 //kf let SHARED_ROWS = (MAX_SHARED - 2048) // (2 * HEAD)
 //kf let QUERY_BUFFERS = 1 if QUERIES_IN_REGISTERS or 2 * ROWS + SLOTS * KEYS > SHARED_ROWS else 2
 //kf require QUERY_BUFFERS * ROWS + SLOTS * KEYS <= SHARED_ROWS
-//kf require HEAD // 2 + KEYS * (3 + OVERLAP) // 4 + QUERIES_IN_REGISTERS * HEAD // 4 <= (128 if CONSUMERS == 3 else 208)
+//kf require HEAD // 2 + KEYS * 3 // 4 + QUERIES_IN_REGISTERS * HEAD // 4 <= (128 if CONSUMERS == 3 else 208)
 //kf require CONSUMERS > 1 or not PING_PONG
 //kf require not FOLD or (CAUSAL and SPLITS == 1)
 #include "ampere.cuh"
@@ -184,20 +183,8 @@ class Consumer {
   KF_DEVICE void inner_step() {
     start_both();
     finish_scores<1>(false);
-    if constexpr (OVERLAP) {
-      // The product with the values still reads the old weights.
-      Weights fresh;
-      softmax_.absorb(scores_, fresh, output_, problem_.scale, [this] { settle_output(); });
-      finish_values();
-      // ptxas would optimize a plain copy away, and then run every product on its own.
-      const u32 zero = problem_.keys >> 31;
-#pragma unroll
-      for (int i = 0; i < KEYS / 4; ++i)
-        asm volatile("or.b32 %0, %1, %2;" : "=r"(weights_[i]) : "r"(fresh[i]), "r"(zero));
-    } else {
-      finish_values();
-      softmax_.absorb(scores_, weights_, output_, problem_.scale, [] {});
-    }
+    finish_values();
+    softmax_.absorb(scores_, weights_, output_, problem_.scale);
   }
 
   KF_DEVICE void step_into_tile(int round, const Outputs& outputs) {
@@ -267,9 +254,8 @@ class Consumer {
 
   KF_DEVICE void start_both() {
     start_scores();
-    if (PING_PONG == 2) pass_turn();
     start_values();
-    if (PING_PONG == 1) pass_turn();
+    pass_turn();
   }
 
   template <int Pending>
@@ -283,20 +269,16 @@ class Consumer {
     tile_.key += KEYS;
   }
 
-  KF_DEVICE void settle_output() {
+  KF_DEVICE void finish_values() {
     wgmma_wait<0>();
     pin_registers(output_);
-  }
-
-  KF_DEVICE void finish_values() {
-    settle_output();
     release_keys(key_ring_.emptied());
     key_ring_.advance();
   }
 
   KF_DEVICE void clear_output() {
 #pragma unroll
-    for (float& value : output_) value = 0;
+    for (int i = 0; i < HEAD / 2; ++i) output_[i] = 0;
   }
 
   static KF_DEVICE void release_keys(u32 barrier) {
