@@ -128,9 +128,9 @@ Eigen::ArrayXd Surrogate::promise(std::span<const Point> points, float boldness)
     }
   }
   if (!has_failures_) return gains;
-  // Outcomes are 1 and -1; a logistic curve turns their regression into a chance of success.
-  const Eigen::ArrayXd outcomes = failure_.predict_mean(failure_inputs(points)).cast<double>();
-  return gains / (1 + (-4 * outcomes).exp());
+  // Outcomes are 1 and -1. The curve is steep, since untried points beyond a limit always look promising.
+  const GaussianProcess::Prediction outcome = failure_.predict(failure_inputs(points));
+  return gains / (1 + (-3 * (outcome.mean / outcome.deviation).cast<double>()).exp());
 }
 
 }  // namespace kf
