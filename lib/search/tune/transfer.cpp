@@ -73,7 +73,9 @@ Eigen::MatrixXf Transfer::advice(std::span<const Point> points) {
 std::vector<GaussianProcess::Slope> Transfer::typical_slopes() const {
   if (sources_.empty()) return {};
   // Advice starts out trusted, but its slope is learned, and falls to nothing if the measurements disagree.
-  std::vector<GaussianProcess::Slope> slopes = {{1.5F, 0.6F}};
+  // Less is expected of it where even the closest prior is further off than the same shape on another device.
+  const auto closeness = static_cast<float>(std::exp(-std::max(sources_.front().remoteness - 1, 0.0)));
+  std::vector<GaussianProcess::Slope> slopes = {{0.3F + 1.2F * closeness, 0.6F}};
   slopes.resize(1 + sources_.size(), {0, 2});
   return slopes;
 }
