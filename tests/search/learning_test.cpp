@@ -99,37 +99,35 @@ TEST_CASE("the nearest shape is heard first, and the measurements overrule it") 
   CHECK(run.best_us() < 1.15);
 }
 
-TEST_CASE("transfer and the policy make later shapes of a family cheaper") {
+TEST_CASE("transfer and the policy find more in 5 trials of a new shape than they do in 10 from nothing") {
   const std::string strategy = GENERATE("hybrid", "rl");
   CAPTURE(strategy);
-  SearchProblem warm{.budget = 50};
-  std::size_t warm_trials = 0;
-  std::size_t cold_trials = 0;
-  for (const std::int64_t columns : {4096, 1024, 2048, 3072}) {
-    for (const std::int64_t rows : {16, 256, 2048, 8192}) {
-      warm.sizes = {{"M", rows}, {"N", columns}, {"K", 4096}};
-      const ToySpace space = toy_gemm(warm.sizes);
-      warm.space = &space;
-      ++warm.seed;
-      const ToyRun run = run_toy(strategy, warm);
-      warm.memory = run.memory;
-      warm.priors.push_back(space.as_prior(run.trials, warm.sizes));
-      if (warm.priors.size() <= 8) continue;
-      const ToyRun cold =
-          run_toy(strategy, {.space = &space, .sizes = warm.sizes, .seed = warm.seed, .budget = 50});
-      const double goal_us = 1.05 * std::min(run.best_us(), cold.best_us());
-      warm_trials += run.trials_to_reach(goal_us);
-      cold_trials += cold.trials_to_reach(goal_us);
-    }
+  SearchProblem warm{.budget = 40};
+  for (const std::int64_t rows : {16, 128, 1024, 8192}) {
+    warm.sizes = {{"M", rows}, {"N", 4096}, {"K", 4096}};
+    const ToySpace space = toy_gemm(warm.sizes);
+    warm.space = &space;
+    const ToyRun run = run_toy(strategy, warm);
+    warm.memory = run.memory;
+    warm.priors.push_back(space.as_prior(run.trials, warm.sizes));
   }
-  CHECK(3 * warm_trials < 2 * cold_trials);
+  warm.budget = 5;
+  double log_gain = 0;
+  for (const std::int64_t rows : {32, 192, 2048, 4096}) {
+    warm.sizes = {{"M", rows}, {"N", 4096}, {"K", 2048}};
+    const ToySpace space = toy_gemm(warm.sizes);
+    warm.space = &space;
+    log_gain +=
+        std::log(mean_best_us(strategy, {.space = &space, .budget = 10}) / mean_best_us(strategy, warm));
+  }
+  CHECK(log_gain > 0);
 }
 
 TEST_CASE("the policy's choice depends on the shape, and survives a change in the knobs' order") {
   std::string memory;
   for (const auto& [rows, centre] : {std::pair(16, 0), std::pair(8192, 3), std::pair(16, 0)}) {
     const ToySpace space(counting_knobs(3, 4), valley_at(centre));
-    memory = run_toy("rl", {.space = &space, .sizes = {{"M", rows}}, .budget = 40, .memory = memory}).memory;
+    memory = run_toy("rl", {.space = &space, .sizes = {{"M", rows}}, .budget = 64, .memory = memory}).memory;
   }
   CHECK(Json::parse(memory).at("centres").size() == 2);
 

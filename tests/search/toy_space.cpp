@@ -53,14 +53,6 @@ Numbers ToySpace::numbers(const Point& point) const {
   return values;
 }
 
-double ToySpace::optimum_us() const {
-  double optimum = never_us;
-  for (std::optional<Point> point = next({}); point; point = next(point)) {
-    optimum = std::min(optimum, measure(*point).time_us.value_or(never_us));
-  }
-  return optimum;
-}
-
 Prior ToySpace::as_prior(const std::vector<Observation>& trials, Sizes sizes) const {
   Prior prior{.sizes = std::move(sizes)};
   for (const Observation& trial : trials) {
@@ -111,11 +103,6 @@ double ToyRun::best_us() const {
   double best = never_us;
   for (const Observation& trial : trials) best = std::min(best, trial.time_us.value_or(never_us));
   return best;
-}
-
-std::size_t ToyRun::trials_to_reach(double time_us) const {
-  const auto is_fast = [&](const Observation& trial) { return trial.time_us.value_or(never_us) <= time_us; };
-  return 1 + (std::ranges::find_if(trials, is_fast) - trials.begin());
 }
 
 ToyRun run_toy(std::string_view strategy, const SearchProblem& problem, std::size_t in_flight,

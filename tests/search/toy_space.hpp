@@ -28,8 +28,6 @@ class ToySpace final : public Space {
 
   Numbers numbers(const Point& point) const;
   Observation measure(const Point& point) const { return {point, formula_(numbers(point))}; }
-  /// Lists the space.
-  double optimum_us() const;
   Prior as_prior(const std::vector<Observation>& trials, Sizes sizes = {}) const;
 
  private:
@@ -49,8 +47,6 @@ struct ToyRun {
   std::string memory;
 
   double best_us() const;
-  /// The trials until one took at most `time_us`; one more than all if none did.
-  std::size_t trials_to_reach(double time_us) const;
 };
 
 /// Searches `problem.space`, a ToySpace, for `evaluations` trials (0: the problem's budget), with `in_flight`

@@ -89,7 +89,7 @@ void Policy::reinforce(const std::vector<Experience>& trials) {
     const auto inherited = inherited_.find(term);
     weight += decay * ((inherited == inherited_.end() ? 0 : inherited->second) - weight);
   }
-  const double rate = 1.5 / std::max(static_cast<double>(knobs_.size()), 4.0);
+  const double rate = 2.5 / std::max(static_cast<double>(knobs_.size()), 4.0);
   for (std::size_t index = 0; index < trials.size(); ++index) {
     const double step = rate * (wanted[index] - actual[index]);
     for_each_term(trials[index].point,

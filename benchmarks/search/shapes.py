@@ -1,0 +1,96 @@
+"""Measures how many trials earlier GEMM shapes save on later ones. It needs a GPU.
+
+Thirty shapes are tuned in turn into one archive. The last ten are tuned again, each into an empty archive.
+A shape's goal is to come within 2% of the best time that any of its searches found.
+"""
+
+import argparse
+import json
+import random
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import product
+from math import inf
+from pathlib import Path
+from statistics import median
+
+from run import DEFAULT_KF, print_header, print_row
+
+Shape = dict[str, int]
+Times = list[float]  # Of one shape's trials, in order; infinite where one failed.
+
+SHAPE_COUNT = 30
+SCORED_COUNT = 10
+MARGIN = 1.02
+
+
+def draw_shapes(seed: int) -> list[Shape]:
+    """Token counts against the weight matrices of common language models."""
+    tokens = [16, 64, 128, 256, 512, 1024, 2048, 4096]
+    weights = [(768, 3072), (3072, 768), (2048, 2048), (4096, 1024), (1024, 4096), (4096, 4096), (6144, 4096)]
+    shapes = [{"M": m, "N": n, "K": k} for m, (n, k) in product(tokens, weights)]
+    return random.Random(seed).sample(shapes, SHAPE_COUNT)
+
+
+@dataclass(frozen=True)
+class Searcher:
+    kf: Path
+    folder: Path
+    evaluations: int
+    options: list[str]
+
+    def tune(self, shape: Shape, strategy: str, archive_name: str) -> Times:
+        task = self.folder / "task.json"
+        archive = self.folder / f"{archive_name}.db"
+        task.write_text(json.dumps({"name": "gemm", "operation": {"name": "gemm"}, "shapes": [shape]}))
+        command = [str(self.kf), "optimize", str(task), "--json", "--no-certify", "--strategy", strategy]
+        command += ["--evaluations", str(self.evaluations), "--archive", str(archive), *self.options]
+        finished = subprocess.run(command, capture_output=True, text=True, check=False)
+        if finished.returncode != 0:
+            raise SystemExit(f"kf optimize ended with status {finished.returncode}:\n{finished.stderr}")
+        with closing(sqlite3.connect(archive)) as database:
+            rows = database.execute("SELECT shape, time_us FROM trial_results").fetchall()
+        times = [time_us or inf for text, time_us in rows if json.loads(text) == shape]
+        if min(times, default=inf) == inf:
+            raise SystemExit(f"no trial of {shape} succeeded")
+        return times
+
+
+def trials_to_reach(times: Times, goal_us: float) -> int:
+    """One more than all of them if none reached the goal."""
+    return next((count for count, time_us in enumerate(times, 1) if time_us <= goal_us), len(times) + 1)
+
+
+def report(searcher: Searcher, shapes: list[Shape], strategy: str) -> None:
+    for shape in shapes[:-SCORED_COUNT]:
+        searcher.tune(shape, strategy, strategy)
+    print_header([strategy, "trials after earlier shapes", "from empty", "best µs after", "from empty"])
+    counts = []
+    for index, shape in enumerate(shapes[-SCORED_COUNT:]):
+        runs = [searcher.tune(shape, strategy, name) for name in (strategy, f"{strategy}-empty-{index}")]
+        bests = [min(times) for times in runs]
+        counts.append([trials_to_reach(times, MARGIN * min(bests)) for times in runs])
+        print_row([" x ".join(map(str, shape.values())), *map(str, counts[-1]), *bests])
+    warm, cold = zip(*counts, strict=True)
+    print(f"\n{strategy}: {sum(warm)} trials against {sum(cold)}, a ratio of {sum(warm) / sum(cold):.2f}", end="")
+    print(f" (medians {median(warm):g} and {median(cold):g})", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to kf optimize.")
+    parser.add_argument("--kf", type=Path, default=DEFAULT_KF)
+    parser.add_argument("--strategies", nargs="+", default=["hybrid", "rl"])
+    parser.add_argument("--evaluations", type=int, default=60, help="for each shape")
+    parser.add_argument("--shape-seed", type=int, default=0)
+    arguments, options = parser.parse_known_args()
+    with tempfile.TemporaryDirectory() as folder:
+        searcher = Searcher(arguments.kf, Path(folder), arguments.evaluations, options)
+        for strategy in arguments.strategies:
+            report(searcher, draw_shapes(arguments.shape_seed), strategy)
+
+
+if __name__ == "__main__":
+    main()
