@@ -41,7 +41,9 @@ class Replayer:
 
 
 def print_row(cells: Iterable[str | float]) -> None:
-    print("|", " | ".join(cell if isinstance(cell, str) else f"{cell:.4f}" for cell in cells), "|", flush=True)
+    print(
+        "|", " | ".join(cell if isinstance(cell, str) else f"{cell:.4f}" for cell in cells), "|", flush=True
+    )
 
 
 def print_header(cells: list[str]) -> None:
@@ -68,7 +70,9 @@ def write_shuffled(prior: Path, folder: Path) -> Path:
     random.Random(0).shuffle(times)
     path = folder / prior.name
     with path.open("w", newline="") as file:
-        csv.writer(file).writerows([header, *([*row[:-1], time] for row, time in zip(rows, times, strict=True))])
+        csv.writer(file).writerows(
+            [header, *([*row[:-1], time] for row, time in zip(rows, times, strict=True))]
+        )
     return path
 
 

@@ -75,7 +75,10 @@ def report(searcher: Searcher, shapes: list[Shape], strategy: str) -> None:
         counts.append([trials_to_reach(times, MARGIN * min(bests)) for times in runs])
         print_row([" x ".join(map(str, shape.values())), *map(str, counts[-1]), *bests])
     warm, cold = zip(*counts, strict=True)
-    print(f"\n{strategy}: {sum(warm)} trials against {sum(cold)}, a ratio of {sum(warm) / sum(cold):.2f}", end="")
+    print(
+        f"\n{strategy}: {sum(warm)} trials against {sum(cold)}, a ratio of {sum(warm) / sum(cold):.2f}",
+        end="",
+    )
     print(f" (medians {median(warm):g} and {median(cold):g})", flush=True)
 
 
