@@ -1,0 +1,201 @@
+#include "task/drafting/signature.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "task/source/source_type.hpp"
+#include "task/words.hpp"
+
+namespace kf::drafting {
+namespace {
+
+using Aliases = std::map<std::string, Tokens, std::less<>>;
+
+Tokens slice(const Tokens& tokens, std::size_t begin, std::size_t end) {
+  end = std::min(end, tokens.size());
+  return {tokens.begin() + static_cast<std::ptrdiff_t>(std::min(begin, end)),
+          tokens.begin() + static_cast<std::ptrdiff_t>(end)};
+}
+
+/// What stands between the commas inside the bracket at `opening`.
+std::vector<Tokens> split_bracket(const Tokens& tokens, std::size_t opening) {
+  std::vector<Tokens> items(1);
+  int depth = 0;
+  for (const std::string_view token : slice(tokens, opening + 1, find_closing(tokens, opening))) {
+    depth += static_cast<int>(is_one_of(token, {"(", "<", "["})) -
+             static_cast<int>(is_one_of(token, {")", ">", "]"}));
+    if (token == "," && depth == 0) {
+      items.emplace_back();
+    } else {
+      items.back().push_back(token);
+    }
+  }
+  std::erase_if(items, [](const Tokens& item) { return item.empty() || item == Tokens{"void"}; });
+  return items;
+}
+
+/// The last definition wins, which after `#if ... #else` is usually the one in force.
+Aliases find_aliases(const ScannedSource& file, const Tokens& code) {
+  constexpr std::size_t longest_type = 8;
+  Aliases aliases;
+  for (const PreprocessorLine& line : file.preprocessor) {
+    if (!line.defined_name().empty())
+      aliases[std::string(line.defined_name())] = slice(line.tokens, 2, 2 + longest_type);
+  }
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (code[at] != "typedef" && code[at] != "using") continue;
+    Tokens words = slice(code, at + 1, at + longest_type);
+    const auto end = std::ranges::find(words, ";");
+    if (end == words.end() || end - words.begin() < 2) continue;
+    words.erase(end, words.end());
+    if (code[at] == "typedef") aliases[std::string(words.back())] = slice(words, 0, words.size() - 1);
+    if (words[1] == "=") aliases[std::string(words[0])] = slice(words, 2, words.size());
+  }
+  return aliases;
+}
+
+Tokens expand_aliases(Tokens words, const Aliases& aliases) {
+  constexpr int most_rounds = 3;
+  for (int round = 0; round < most_rounds; ++round) {
+    Tokens expanded;
+    for (const std::string_view word : words) {
+      const auto found = aliases.find(word);
+      const Tokens& meaning = found != aliases.end() ? found->second : Tokens{word};
+      expanded.insert(expanded.end(), meaning.begin(), meaning.end());
+    }
+    words = std::move(expanded);
+  }
+  return words;
+}
+
+void read_element_type(const Tokens& words, Parameter& parameter) {
+  for (const std::string_view word : words) {
+    const std::optional<SourceType> type = parse_source_type(word);
+    // In `long int` and `short int`, the first word decides.
+    if (!type || (parameter.type && word == "int")) continue;
+    parameter.type = type->element;
+    parameter.width = type->width;
+  }
+  if (!has_item(words, "unsigned")) return;
+  const std::string_view signed_name = traits(parameter.type.value_or(DataType::i32)).name;
+  parameter.type = parse_data_type(fmt::format("u{}", signed_name.substr(1)));
+}
+
+Parameter read_parameter(Tokens words, std::size_t position, const Aliases& aliases) {
+  Parameter parameter;
+  words.erase(std::ranges::find(words, "="), words.end());
+  parameter.pointers = static_cast<int>(has_item(words, "["));
+  words.erase(std::ranges::find(words, "["), words.end());
+  const bool is_named = words.size() > 1 && is_identifier(words.back()) && !parse_source_type(words.back());
+  parameter.name = is_named ? std::string(words.back()) : fmt::format("arg{}", position);
+  if (is_named) words.pop_back();
+  parameter.type_text = fmt::format("{}", fmt::join(words, " "));
+  words = expand_aliases(std::move(words), aliases);
+  parameter.pointers += static_cast<int>(std::ranges::count(words, "*"));
+  words.erase(std::ranges::find(words, "*"), words.end());
+  parameter.is_const =
+      has_item(words, "const") || has_item(words, "__constant") || has_item(words, "constant");
+  parameter.is_local = has_item(words, "__local") || has_item(words, "local");
+  read_element_type(words, parameter);
+  return parameter;
+}
+
+std::vector<TemplateParameter> read_template_parameters(const Tokens& code, std::size_t opening) {
+  std::vector<TemplateParameter> parameters;
+  for (const Tokens& words : split_bracket(code, opening)) {
+    const std::size_t equals = std::ranges::find(words, "=") - words.begin();
+    if (equals < 2 || !is_identifier(words[equals - 1])) break;
+    const std::string_view kind = words[equals - 2] == "class" ? "typename" : words[equals - 2];
+    parameters.push_back({std::string(words[equals - 1]), std::string(kind),
+                          fmt::format("{}", fmt::join(slice(words, equals + 1, words.size()), ""))});
+  }
+  return parameters;
+}
+
+/// The parenthesis that opens the parameters of the declaration that goes on at `at`.
+std::size_t find_parameter_list(const Tokens& code, std::size_t at) {
+  for (; at < code.size() && !is_one_of(code[at], {";", "{", "}"}); ++at) {
+    if (code[at] != "(") continue;
+    const std::size_t closing = find_closing(code, at);
+    if (token_at(code, closing + 1) == "{") return at;
+    at = closing;
+  }
+  return code.size();
+}
+
+class KernelFinder {
+ public:
+  explicit KernelFinder(const ScannedSource& file) {
+    for (const CodeToken& token : file.code) code_.push_back(token.text);
+    aliases_ = find_aliases(file, code_);
+  }
+
+  std::vector<Signature> find() {
+    for (std::size_t at = 0; at < code_.size(); ++at) {
+      const std::string_view token = code_[at];
+      if (token == "template" && token_at(code_, at + 1) == "<") template_opening_ = at + 1;
+      if (token == "namespace") namespace_start_ = at + 1;
+      if (token == "{")
+        scopes_.push_back(
+            namespace_start_ ? fmt::format("{}", fmt::join(slice(code_, *namespace_start_, at), "")) : "");
+      if (token == "}" && !scopes_.empty()) scopes_.pop_back();
+      if (is_one_of(token, {"__global__", "__kernel"}) ||
+          (token == "kernel" && is_one_of(token_at(code_, at + 1), {"void", "__attribute__"}))) {
+        at = read_kernel(at);
+      }
+      if (is_one_of(token_at(code_, at), {";", "{", "}"}))
+        template_opening_ = namespace_start_ = std::nullopt;
+    }
+    return std::move(kernels_);
+  }
+
+ private:
+  /// Returns the position of its last token.
+  std::size_t read_kernel(std::size_t at) {
+    const std::size_t opening = find_parameter_list(code_, at);
+    if (opening == code_.size() || !is_identifier(code_[opening - 1])) return at;
+    Signature& kernel = kernels_.emplace_back();
+    for (const std::string& scope : scopes_) kernel.name += scope.empty() ? "" : scope + "::";
+    kernel.name += code_[opening - 1];
+    if (template_opening_) kernel.template_parameters = read_template_parameters(code_, *template_opening_);
+    Aliases aliases = aliases_;
+    for (TemplateParameter& parameter : kernel.template_parameters) {
+      if (parameter.kind != "typename") continue;
+      if (parameter.value.empty()) parameter.value = "float";
+      aliases[parameter.name] = {parameter.value};
+    }
+    for (const Tokens& words : split_bracket(code_, opening)) {
+      kernel.parameters.push_back(read_parameter(words, kernel.parameters.size(), aliases));
+    }
+    const std::size_t body = find_closing(code_, opening) + 1;
+    kernel.body = slice(code_, body, find_closing(code_, body));
+    return body + kernel.body.size();
+  }
+
+  Tokens code_;
+  Aliases aliases_;
+  std::vector<std::string> scopes_;  ///< A namespace's name, or empty, for each open brace.
+  std::optional<std::size_t> template_opening_, namespace_start_;
+  std::vector<Signature> kernels_;
+};
+
+}  // namespace
+
+std::size_t find_closing(const Tokens& tokens, std::size_t opening) {
+  const std::string_view closing =
+      std::string_view(")]}>").substr(std::string_view("([{<").find(tokens.at(opening)), 1);
+  int depth = 0;
+  for (std::size_t at = opening; at < tokens.size(); ++at) {
+    depth += static_cast<int>(tokens[at] == tokens[opening]) - static_cast<int>(tokens[at] == closing);
+    if (depth == 0) return at;
+  }
+  return tokens.size();
+}
+
+std::vector<Signature> find_kernels(const ScannedSource& file) {
+  return KernelFinder(file).find();
+}
+
+}  // namespace kf::drafting

@@ -1,0 +1,235 @@
+#include "task/drafting/sketch.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "task/drafting/body.hpp"
+#include "task/source/usage.hpp"
+#include "task/words.hpp"
+
+namespace kf::drafting {
+namespace {
+
+bool mentions_any(std::string_view name, std::initializer_list<std::string_view> parts) {
+  const std::string lower = to_lower(name);
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return lower.find(part) != std::string::npos; });
+}
+
+bool sounds_like_block(std::string_view name) {
+  return mentions_any(name, {"block", "threads", "wgs", "group"}) && !mentions_any(name, {"blocks"});
+}
+
+/// Others, such as a filter's radius, are more likely part of the problem.
+bool sounds_like_knob(std::string_view name) {
+  const bool is_tile_letters = name.size() == 2 && has_item(std::string_view("BTW"), name[0]) &&
+                               has_item(std::string_view("MNKSXY"), name[1]);
+  return is_tile_letters ||
+         mentions_any(name, {"block", "thread", "wg", "group", "tile", "unroll", "vec", "stage", "use_",
+                             "per_", "chunk", "pad", "warps", "items", "wpt", "vw", "ilp", "split"});
+}
+
+/// The present value first, then its neighbours by powers of two.
+std::string values_around(std::string_view name, int value) {
+  std::vector<int> values{value};
+  const bool is_switch = value == 0 || (value == 1 && mentions_any(name, {"use", "pad", "enable"}));
+  for (const int other :
+       is_switch ? std::vector{0, 1} : std::vector{value / 4, value / 2, value * 2, value * 4}) {
+    if (!has_item(values, other) && (is_switch || other > 0) && other <= std::max(value, 1024))
+      values.push_back(other);
+  }
+  return fmt::format("{}", fmt::join(values, ", "));
+}
+
+std::optional<int> small_integer(std::string_view text) {
+  if (text.starts_with('(') && text.ends_with(')')) text = trim(text.substr(1, text.size() - 2));
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  constexpr int largest_knob = 1 << 16;
+  const bool is_whole = error == std::errc() && end == text.data() + text.size();
+  return is_whole && value >= 0 && value <= largest_knob ? std::optional(value) : std::nullopt;
+}
+
+class SignatureSketcher {
+ public:
+  SignatureSketcher(const ScannedSource& file, const Signature& kernel, std::vector<std::string> tuned)
+      : file_(file),
+        kernel_(kernel),
+        sketch_{kernel.name, size_parameters(kernel), {}, {}},
+        body_(kernel.body, sketch_.sizes),
+        knobs_(std::move(tuned)) {
+    if (sketch_.sizes.empty()) sketch_.sizes.push_back(unused_name("N"));
+  }
+
+  Sketch draw() {
+    const std::string name = kernel_.name + template_arguments();
+    add_constant_knobs();
+    const std::string geometry = grid_and_block();
+    std::vector<std::string> passed;
+    passed.reserve(kernel_.parameters.size());
+    for (const Parameter& parameter : kernel_.parameters) passed.push_back(add_parameter(parameter));
+    const bool has_shared = body_.has_dynamic_shared_memory();
+    const std::string shared = has_shared ? fmt::format(" shared({} * 4)", threads_) : "";
+    remarks_.emplace_back(has_shared ? "check the grid, which counts blocks, and the shared bytes"
+                                     : "check the grid, which counts blocks");
+    sketch_.directives.push_back(
+        {dump(fmt::format("launch {}({}) {}{}", name, fmt::join(passed, ", "), geometry, shared)),
+         fmt::format("{}", fmt::join(remarks_, "; "))});
+    return std::move(sketch_);
+  }
+
+ private:
+  std::string unused_name(std::string name) const {
+    const auto is_taken = [&] {
+      return has_item(knobs_, name) || std::ranges::count(file_.code, name, &CodeToken::text) > 0;
+    };
+    while (is_taken()) name += '_';
+    return name;
+  }
+
+  void add_knob(const std::string& name, const std::string& values, bool is_likely = true) {
+    if (has_item(knobs_, name) || has_item(offered_, name)) return;
+    (is_likely ? knobs_ : offered_).push_back(name);
+    sketch_.directives.push_back({dump(fmt::format("tune {} = {}", name, values)),
+                                  is_likely ? "" : "only if it leaves the result unchanged", is_likely});
+  }
+
+  std::string template_arguments() {
+    std::vector<std::string> arguments;
+    for (const TemplateParameter& parameter : kernel_.template_parameters) {
+      arguments.push_back(parameter.kind == "typename" ? parameter.value : parameter.name);
+      if (parameter.kind == "bool") {
+        add_knob(parameter.name, parameter.value == "true" ? "1, 0" : "0, 1");
+      } else if (parameter.kind != "typename") {
+        const int usual = mentions_any(parameter.name, {"vec", "unroll", "stage", "per_", "items"}) ? 1 : 32;
+        add_knob(parameter.name,
+                 values_around(parameter.name, small_integer(parameter.value).value_or(usual)));
+      }
+    }
+    return arguments.empty() ? "" : fmt::format("<{}>", fmt::join(arguments, ", "));
+  }
+
+  /// The #defines and constants whose values the code reads.
+  void add_constant_knobs() {
+    NameSet names;
+    for (const PreprocessorLine& line : file_.preprocessor) {
+      if (is_identifier(line.defined_name())) names.emplace(line.defined_name());
+    }
+    for (const OwnValue& constant : find_constant_declarations(file_)) {
+      if (has_item(kernel_.body, constant.name)) names.insert(constant.name);
+    }
+    for (const Parameter& parameter : kernel_.parameters) names.erase(parameter.name);
+    const NameUsage usage = find_usage(file_, names);
+    for (const OwnValue& own : usage.own_values) {
+      const std::optional<int> value = small_integer(own.text);
+      if (!value || !usage.read.contains(own.name) || mentions_any(own.name, {"warp_size", "warpsize"}))
+        continue;
+      add_knob(own.name, values_around(own.name, *value), sounds_like_knob(own.name));
+    }
+  }
+
+  std::string block_knob(const AxisUse& use, std::size_t axis, bool is_flat) {
+    if (has_item(knobs_, use.stride)) return use.stride;
+    const auto found = std::ranges::find_if(knobs_, sounds_like_block);
+    if (is_flat && found != knobs_.end()) return *found;
+    std::string name = unused_name(is_flat ? "BLOCK" : fmt::format("BLOCK_{}", "XYZ"[axis]));
+    add_knob(name, is_flat ? "256, 64, 128, 512, 1024" : values_around(name, std::array{32, 8, 1}.at(axis)));
+    return name;
+  }
+
+  std::string grid_and_block() {
+    std::vector<AxisUse> axes{body_.axis(0), body_.axis(1), body_.axis(2)};
+    while (axes.size() > 1 && !axes.back().is_used) axes.pop_back();
+    const bool is_flat =
+        std::none_of(axes.begin() + 1, axes.end(), [](const AxisUse& use) { return use.is_per_thread; });
+    std::vector<std::string> grid;
+    std::vector<std::string> block;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      const AxisUse& use = axes[axis];
+      if (axis == 0 || !is_flat) block.push_back(block_knob(use, axis, is_flat));
+      const std::string extent = use.extent.empty() ? sketch_.sizes[axis % sketch_.sizes.size()] : use.extent;
+      const std::string blocks =
+          use.is_per_thread ? fmt::format("cdiv({}, {})", extent, block.back()) : extent;
+      grid.push_back(use.is_used ? blocks : "1");
+    }
+    threads_ = fmt::format("{}", fmt::join(block, " * "));
+    if (!is_flat) sketch_.directives.push_back({dump(fmt::format("require {} <= 1024", threads_))});
+    return fmt::format("grid({}) block({})", fmt::join(grid, ", "), fmt::join(block, ", "));
+  }
+
+  /// Returns what the launch passes.
+  std::string add_parameter(const Parameter& parameter) {
+    if (parameter.is_local)
+      return fmt::format("local({}[{}])", traits(parameter.type.value_or(DataType::f32)).name, threads_);
+    if (parameter.pointers == 0 && (!parameter.type || parameter.width > 1)) {
+      remarks_.push_back(
+          fmt::format("{{}} passes zeros for {}: list its members, as in {{i32(1), x}}", parameter.name));
+      return "{}";
+    }
+    if (has_item(sketch_.sizes, parameter.name)) {
+      return parameter.type == DataType::i32
+                 ? parameter.name
+                 : fmt::format("{}({})", traits(*parameter.type).name, parameter.name);
+    }
+    std::vector<std::string> shape = body_.shape(parameter.name);
+    sketch_.arguments.push_back(argument_line(parameter, parameter.name, body_.access(parameter),
+                                              shape.empty() ? sketch_.sizes : shape));
+    return parameter.name;
+  }
+
+  const ScannedSource& file_;
+  const Signature& kernel_;
+  Sketch sketch_;
+  BodyReader body_;
+  std::vector<std::string> knobs_;
+  std::vector<std::string> offered_;
+  std::vector<std::string> remarks_;
+  std::string threads_;
+};
+
+}  // namespace
+
+std::vector<std::string> size_parameters(const Signature& kernel) {
+  std::vector<std::string> sizes;
+  for (const Parameter& parameter : kernel.parameters) {
+    const bool is_wide_integer =
+        parameter.type && !traits(*parameter.type).is_float && traits(*parameter.type).bytes > 1;
+    if (is_wide_integer && parameter.pointers == 0 && parameter.width == 1) sizes.push_back(parameter.name);
+  }
+  return sizes;
+}
+
+Line argument_line(const Parameter& parameter, const std::string& name, Access access,
+                   std::vector<std::string> shape) {
+  const DataTypeTraits& type = traits(parameter.type.value_or(DataType::f32));
+  Line line{fmt::format(R"({{"name": {}, "type": "{}", )", dump(name), type.name)};
+  if (parameter.pointers == 0) {
+    line.json += type.is_float ? R"("value": 1.0})" : R"("value": 1})";
+    return line;
+  }
+  for (std::string& extent : shape) extent = dump(extent);
+  if (parameter.width > 1) shape.push_back(std::to_string(parameter.width));
+  line.json += fmt::format(R"("shape": [{}])", fmt::join(shape, ", "));
+  if (access != Access::in)
+    line.json += access == Access::out ? R"(, "access": "out")" : R"(, "access": "inout")";
+  if (!type.is_float && type.bytes >= 4 && access != Access::out) {
+    line.json += R"(, "range": [0, 63])";
+    line.remark = "the values that it may hold; indices must stay in bounds";
+  }
+  line.json += '}';
+  if (!parameter.type) line.remark = fmt::format("check the type: it is declared as {}", parameter.type_text);
+  if (parameter.pointers > 1)
+    line.remark = "pointers stored in buffers are out of scope; store offsets into one buffer";
+  return line;
+}
+
+Sketch sketch_from_signature(const ScannedSource& file, const Signature& kernel,
+                             const std::vector<std::string>& tuned) {
+  return SignatureSketcher(file, kernel, tuned).draw();
+}
+
+}  // namespace kf::drafting

@@ -1,0 +1,117 @@
+#include "task/draft.hpp"
+
+#include <fmt/ranges.h>
+
+#include "fixture.hpp"
+
+namespace kf::test {
+namespace {
+
+/// Drafts a task, and takes it as far as a launch plan.
+struct Drafted {
+  Drafted(const std::string& name, const std::string& kernel, const std::string& kernel_name = {})
+      : text(draft_task(folder.write("src/" + name, kernel), folder.path(), kernel_name)),
+        task(load_task(folder.write("t.json", text))),
+        candidate(Candidate::parse(*task.kernel, task)),
+        launch(
+            candidate
+                .realize(default_point(candidate.knobs()), instantiate(task, task.shapes[0]), test_device())
+                .plan.launches.at(0)) {}
+
+  /// Such as "x:f32[M,N]:in scale:f32".
+  std::string arguments() const {
+    std::vector<std::string> all;
+    for (const Argument& argument : task.arguments) {
+      std::vector<std::string> shape;
+      for (const Expression& extent : argument.shape) shape.push_back(extent.text());
+      all.push_back(fmt::format("{}:{}", argument.name, traits(argument.type).name));
+      if (argument.is_scalar()) continue;
+      all.back() +=
+          fmt::format("[{}]:{}", fmt::join(shape, ","),
+                      std::array{"in", "out", "inout"}.at(static_cast<std::size_t>(argument.access)));
+    }
+    return fmt::format("{}", fmt::join(all, " "));
+  }
+  std::string knobs() const { return describe_knobs(candidate.knobs(), default_point(candidate.knobs())); }
+
+  TempFolder folder;
+  std::string text;
+  Task task;
+  Candidate candidate;
+  PlannedLaunch launch;
+};
+
+}  // namespace
+
+TEST_CASE("a draft for an elementwise kernel") {
+  const Drafted draft("saxpy.cu", R"(
+    typedef __nv_bfloat16 number;
+    __global__ void declared(float* a);
+    extern "C" __global__ void __launch_bounds__(1024) saxpy(size_t n, float a, number* __restrict__ x, float4* y) {
+      const size_t i = blockDim.x * blockIdx.x + threadIdx.x;
+      if (i >= n) return;
+      y[i].x += a * float(x[i]);
+    })");
+  CHECK(draft.arguments() == "a:f32 x:bf16[n]:in y:f32[n,4]:inout");
+  CHECK(draft.knobs() == "BLOCK=256");
+  CHECK(draft.launch.grids[0] == Dim3{4096, 1, 1});
+  CHECK(draft.launch.arguments[0].type == DataType::u64);
+  CHECK(draft.candidate.warnings().empty());
+}
+
+TEST_CASE("a draft for a tiled, templated kernel among others") {
+  const Drafted draft("matmul.cu", R"(
+    #define TILE 16
+    #define RADIUS 3
+    #define NEVER_USED_TILE 4
+    __global__ void other(int* a) {}
+    namespace ns {
+    template <typename T, int UNROLL = 2, bool EXACT = true>
+    __global__ void matmul(const T* A, const T* B, T* C, int M, int N, int K, Options options) {
+      int row = blockIdx.y * TILE + threadIdx.y, col = blockIdx.x * TILE + threadIdx.x;
+      T sum = RADIUS;
+      for (int k = 0; k < K; ++k) sum += A[row * K + k] * B[k * N + col];
+      if (row < M && col < N) C[row * N + col] = sum;
+    }})",
+                      "ns::matmul");
+  CHECK(draft.arguments() == "A:f32[M,K]:in B:f32[K,N]:in C:f32[M,N]:out");
+  CHECK(draft.knobs() == "UNROLL=2 EXACT=1 TILE=16");
+  CHECK(draft.launch.kernel == "ns::matmul<float, 2, 1>");
+  CHECK(draft.launch.block == Dim3{16, 16, 1});
+  CHECK(draft.launch.grids[0] == Dim3{32, 32, 1});
+  CHECK_THAT(draft.text,
+             ContainsSubstring("// \"tune RADIUS = 3") && ContainsSubstring("also defines other"));
+}
+
+TEST_CASE("a draft for an OpenCL kernel with a group for each row") {
+  const Drafted draft("rows.cl", R"(
+    __kernel void rows(__global const unsigned char* x, __global ulong* total, __local float* work, const int R, const int C) {
+      const int row = get_group_id(0);
+      for (int j = get_local_id(0); j < C; j += get_local_size(0)) atomic_add(&total[row], x[row * C + j]);
+    })");
+  CHECK_THAT(draft.arguments(), ContainsSubstring("x:u8[R,C]:in total:u64") && ContainsSubstring(":inout"));
+  CHECK(draft.launch.grids[0] == Dim3{1024, 1, 1});
+  CHECK(draft.launch.arguments[2].local_bytes == 1024);
+}
+
+TEST_CASE("a draft takes its names from the kernel's own directives") {
+  const Drafted draft("own.cu", R"(
+    //kf tune VEC = 1, 2
+    //kf scratch work f32[ROWS]
+    //kf launch scale<VEC>(x, y, work, LENGTH, alpha) grid(cdiv(LENGTH, 64), ROWS) block(64)
+    template <int VEC> __global__ void scale(const half* in, half* out, float* work, int n, double a) {
+      for (int i = 0; i < n; ++i) out[i] = in[i];
+    })");
+  CHECK(draft.arguments() == "x:f16[LENGTH]:in y:f16[LENGTH]:out alpha:f64");
+  CHECK(draft.task.size_names == std::vector<std::string>{"ROWS", "LENGTH"});
+  CHECK(draft.knobs() == "VEC=1");
+}
+
+TEST_CASE("a draft needs a kernel") {
+  CHECK_THAT(refusal([] { Drafted("host.cu", "int main() {}"); }),
+             ContainsSubstring("host.cu: found no __global__"));
+  CHECK_THAT(refusal([] { Drafted("k.cu", "__global__ void scale() {}", "scael"); }),
+             ContainsSubstring("did you mean \"scale\""));
+}
+
+}  // namespace kf::test
