@@ -97,6 +97,10 @@ struct Candidate::Parsed {
           source.name);
     }
     if (task.why_unrunnable.empty()) warn_of_idle_knobs();
+    for (const std::string& header : injection.headers_with_directives()) {
+      warnings.push_back(
+          fmt::format("{}: //kf lines in a header have no effect; move them to {}", header, source.name));
+    }
     find_device_dependence(task);
   }
 

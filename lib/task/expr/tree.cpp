@@ -24,8 +24,8 @@ void collect_names(const Node& node, LoopVariables& bound, std::set<std::string>
 
 class Substitution {
  public:
-  explicit Substitution(const std::function<Tree(const std::string&)>& replacement)
-      : replacement_(replacement) {}
+  Substitution(const std::function<Tree(const std::string&)>& replacement, Interpreter& interpreter)
+      : replacement_(replacement), interpreter_(interpreter) {}
 
   Tree apply(const Tree& tree) {
     if (tree->op == Op::name && !has_item(bound_, tree->name)) return replacement_(tree->name);
@@ -53,8 +53,8 @@ class Substitution {
   }
 
   const std::function<Tree(const std::string&)>& replacement_;
+  Interpreter& interpreter_;
   LoopVariables bound_;
-  Interpreter interpreter_;
 };
 
 }  // namespace
@@ -85,8 +85,9 @@ std::set<std::string> free_names(const Node& node) {
   return names;
 }
 
-Tree substitute(const Tree& tree, const std::function<Tree(const std::string&)>& replacement) {
-  return Substitution(replacement).apply(tree);
+Tree substitute(const Tree& tree, const std::function<Tree(const std::string&)>& replacement,
+                Interpreter& interpreter) {
+  return Substitution(replacement, interpreter).apply(tree);
 }
 
 bool any_node(const Node& node, const std::function<bool(const Node&)>& test) {

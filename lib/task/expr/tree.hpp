@@ -47,6 +47,7 @@ enum class Op : std::uint8_t {
 };
 
 struct Function;
+class Interpreter;
 using Tree = std::shared_ptr<const Node>;
 
 struct Node {
@@ -68,8 +69,9 @@ Tree parse_tree(std::string_view text);
 bool is_reserved_word(std::string_view word);
 
 std::set<std::string> free_names(const Node& node);
-/// Replaces every free name, and works out each part that is then constant.
-Tree substitute(const Tree& tree, const std::function<Tree(const std::string&)>& replacement);
+/// Replaces every free name, and works out each part that is then constant, with `interpreter`.
+Tree substitute(const Tree& tree, const std::function<Tree(const std::string&)>& replacement,
+                Interpreter& interpreter);
 /// Whether `test` holds for the node or one below it.
 bool any_node(const Node& node, const std::function<bool(const Node&)>& test);
 

@@ -63,8 +63,10 @@ void read_t1_parameter(const JsonField& parameter, T1Reading& reading) {
       spelled.begin() + static_cast<std::ptrdiff_t>(find_t1_default(parameter, values, reading));
   std::rotate(spelled.begin(), first, first + 1);
   reading.directives.push_back({fmt::format("tune {} = {}", name, fmt::join(spelled, ", ")), parameter});
-  if (reading.directives.back().text.size() > limits::directive_bytes)
-    parameter.at("Values").fail("there are too many values");
+  reading.value_count += values.size();
+  if (reading.value_count > limits::knob_values)
+    parameter.at("Values").fail(
+        fmt::format("the parameters have more values than the limit of {}", limits::knob_values));
   reading.parameters[name] = {std::move(values)};
 }
 

@@ -21,6 +21,7 @@ struct T1Reading {
   std::vector<T1Directive> directives;
   /// Kernel Tuner's dialect, which its ProblemSize gives away; otherwise KTT's.
   bool is_kernel_tuner = false;
+  std::size_t value_count = 0;
 
   void warn(const JsonField& field, std::string_view text) const {
     task.warnings.push_back(field.place() + ": " + std::string(text));

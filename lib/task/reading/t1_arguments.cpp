@@ -6,34 +6,17 @@
 #include "task/limits.hpp"
 #include "task/reading/t1.hpp"
 #include "task/reading/task_file.hpp"
+#include "task/source/source_type.hpp"
 #include "task/words.hpp"
 
 namespace kf {
 namespace {
 
-/// T1 types may be vectors, as float4 is.
-struct T1Type {
-  DataType element;
-  std::int64_t width = 1;
-};
-
-std::optional<DataType> parse_t1_element(const std::string& word) {
-  static const std::map<std::string, DataType> opencl_words{
-      {"char", DataType::i8},    {"uchar", DataType::u8}, {"short", DataType::i16},
-      {"ushort", DataType::u16}, {"long", DataType::i64}, {"ulong", DataType::u64}};
-  return opencl_words.contains(word) ? opencl_words.at(word) : parse_data_type(word);
-}
-
-T1Type read_t1_type(const JsonField& field) {
-  const std::string word = to_lower(trim(field.text()));
-  if (const auto element = parse_t1_element(word)) return {*element};
-  for (const int width : {2, 4, 8, 16}) {
-    const std::string suffix = std::to_string(width);
-    if (!word.ends_with(suffix)) continue;
-    if (const auto element = parse_t1_element(word.substr(0, word.size() - suffix.size())))
-      return {*element, width};
-  }
-  return {field.data_type()};
+SourceType read_t1_type(const JsonField& field, Language language) {
+  std::optional<SourceType> type = parse_source_type(trim(field.text()));
+  if (!type) return {field.data_type()};
+  if (type->width == 3 && language == Language::opencl) type->width = 4;  // OpenCL pads such vectors.
+  return *type;
 }
 
 class T1ArgumentReader {
@@ -54,7 +37,7 @@ class T1ArgumentReader {
     enum Kind : std::uint8_t { scalar, vector, local, symbol };
     const auto kind =
         static_cast<Kind>(field.at("MemoryType").choice({"Scalar", "Vector", "Local", "Symbol"}));
-    const T1Type type = read_t1_type(field.at("Type"));
+    const SourceType type = read_t1_type(field.at("Type"), reading_.task.kernel->language);
     if (kind == local) return read_local(field, type);
     Argument argument;
     argument.name = unused_name(field, position);
@@ -108,7 +91,7 @@ class T1ArgumentReader {
     return name;
   }
 
-  std::string read_local(const JsonField& field, T1Type type) const {
+  std::string read_local(const JsonField& field, SourceType type) const {
     const std::string count = fmt::format("({}) * {}", field.at("Size").expression_text(), type.width);
     if (reading_.task.kernel->language == Language::cuda)
       field.at("MemoryType").fail("CUDA has no local arguments; give \"SharedMemory\"");

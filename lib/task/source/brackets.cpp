@@ -20,12 +20,12 @@ char closing_of(char opening) {
 
 }  // namespace
 
-std::size_t find_outside_brackets(std::string_view text, char wanted, Angles angles) {
+std::size_t find_outside_brackets(std::string_view text, std::string_view wanted, Angles angles) {
   std::string awaited;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     const bool angles_count = angles == Angles::brackets && (awaited.empty() || awaited.back() == '>');
-    if (awaited.empty() && letter == wanted) return at;
+    if (awaited.empty() && has_item(wanted, letter)) return at;
     if (letter == '"' || letter == '\'') {
       at += expr::leading_token(text.substr(at)).size() - 1;
     } else if (is_one_of(text.substr(at, 2), {"<<", "<=", ">="})) {
@@ -47,7 +47,7 @@ std::size_t find_outside_brackets(std::string_view text, char wanted, Angles ang
 std::vector<std::string_view> split_items(std::string_view text, Angles angles) {
   std::vector<std::string_view> items;
   for (text = trim(text); !text.empty();) {
-    const std::size_t comma = find_outside_brackets(text, ',', angles);
+    const std::size_t comma = find_outside_brackets(text, ",", angles);
     if (comma == 0) fail_input("an item is missing before a comma");
     items.push_back(trim(text.substr(0, comma)));
     text = comma == std::string_view::npos ? "" : trim(text.substr(comma + 1));
@@ -60,8 +60,8 @@ std::string_view take_bracketed(std::string_view& text, char opening) {
     fail_input("expected {} at {}", opening,
                text.empty() ? "the end" : fmt::format("\"{}\"", abbreviate(text, 30)));
   }
-  const std::size_t length =
-      find_outside_brackets(text.substr(1), closing_of(opening), static_cast<Angles>(opening == '<'));
+  const std::size_t length = find_outside_brackets(text.substr(1), std::string(1, closing_of(opening)),
+                                                   static_cast<Angles>(opening == '<'));
   if (length == std::string_view::npos) fail_input("a closing {} is missing", closing_of(opening));
   const std::string_view inside = text.substr(1, length);
   text = trim(text.substr(length + 2));

@@ -11,8 +11,9 @@ namespace kf {
 /// Whether < and > are brackets, as among template arguments. Inside other brackets they never are.
 enum class Angles : bool { operators, brackets };
 
-/// The position of the first `wanted`, or npos.
-std::size_t find_outside_brackets(std::string_view text, char wanted, Angles angles = Angles::operators);
+/// The position of the first of the `wanted` letters, or npos.
+std::size_t find_outside_brackets(std::string_view text, std::string_view wanted,
+                                  Angles angles = Angles::operators);
 
 /// The trimmed items between commas. The last may be followed by a comma too.
 std::vector<std::string_view> split_items(std::string_view text, Angles angles = Angles::operators);

@@ -32,7 +32,6 @@ void DirectiveContext::need_cuda(std::string_view feature, std::string_view reme
 Clauses parse_clauses(std::string_view text, const std::vector<std::string>& words) {
   Clauses clauses;
   while (!text.empty()) {
-    if (text.starts_with("//")) fail_input("a remark after a directive starts with #, since // divides");
     const std::string_view word = take_word(text);
     if (!has_item(words, word)) {
       fail_input("unknown clause \"{}\"{}", abbreviate(word.empty() ? text : word, 30), suggest(word, words));

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/suggest.hpp"
 #include "base/text.hpp"
+#include "task/expr/tree.hpp"
 #include "task/limits.hpp"
 #include "task/place.hpp"
 #include "task/source/brackets.hpp"
@@ -42,9 +43,28 @@ bool continues(const DirectiveLine& directive, std::string_view word) {
          (directive.word == "tensormap" && has_item(tensor_map_clause_words(), word));
 }
 
-/// Since // divides, a remark starts with #.
-std::string_view without_remark(std::string_view text) {
-  return trim(text.substr(0, find_outside_brackets(text, '#')));
+/// // also divides, so it opens a remark only where what follows could not be a divisor.
+bool opens_remark(std::string_view directive, std::string_view text) {
+  if (text.starts_with('#') || text.starts_with("/*")) return true;
+  if (!text.starts_with("//")) return false;
+  if (is_one_of(directive, {"launch", "tensormap", "scratch", "zero"})) return true;
+  text = trim(text.substr(2));
+  const auto is_plain = [](std::string_view word) {
+    return is_identifier(word) && !expr::is_reserved_word(word);
+  };
+  if (!is_plain(take_word(text)) || text.starts_with('(')) return false;
+  return directive == "tune" || is_plain(leading_word(text));
+}
+
+std::string_view without_remark(std::string_view directive, std::string_view text) {
+  const auto angles =
+      static_cast<Angles>(directive == "launch" && text.find("<<<") == std::string_view::npos);
+  for (std::size_t at = 0;; at += text.substr(at).starts_with("//") ? 2 : 1) {
+    const std::size_t found = find_outside_brackets(text.substr(at), "#/", angles);
+    if (found == std::string_view::npos) return text;
+    at += found;
+    if (opens_remark(directive, text.substr(at))) return trim(text.substr(0, at));
+  }
 }
 
 void add_comment(std::string_view comment, const std::string& place, std::vector<DirectiveLine>& directives) {
@@ -57,10 +77,10 @@ void add_comment(std::string_view comment, const std::string& place, std::vector
   if (has_item(directive_words(), word)) {
     if (directives.size() == limits::directives)
       fail_input("there are more directives than the limit of {}", limits::directives);
-    directives.push_back({std::string(word), std::string(without_remark(rest)), place, {comment}});
+    directives.push_back({std::string(word), std::string(without_remark(word, rest)), place, {comment}});
   } else if (!directives.empty() && continues(directives.back(), word) &&
              (is_marked || rest.empty() || rest[0] == '(')) {
-    directives.back().rest += fmt::format(" {}", without_remark(joined));
+    directives.back().rest += fmt::format(" {}", without_remark(directives.back().word, joined));
     directives.back().comments.push_back(comment);
   } else if (is_marked && !(word.empty() && (rest.empty() || rest[0] == '#'))) {
     fail_input("unknown directive \"{}\"{}", abbreviate(word.empty() ? rest : word, 40),

@@ -43,22 +43,11 @@ std::string header_macro(const std::string& name) {
   return "KF_KNOB_" + name;
 }
 
-/// Defines each of `names` afresh, but leaves the `hidden` ones undefined.
-TextWithHoles::Replacement macro_lines(NameSet names, NameSet hidden) {
-  return [names = std::move(names), hidden = std::move(hidden)](const TextWithHoles::Filler& value_of) {
-    std::string lines;
-    for (const std::string& name : names) {
-      lines += fmt::format("#undef {}\n", name);
-      if (!hidden.contains(name)) lines += fmt::format("#define {} {}\n", name, value_of(name));
-    }
-    return lines;
-  };
-}
-
-void replace_own_value(const ScannedSource& file, const OwnValue& own, TextWithHoles& text) {
+void replace_own_value(const ScannedSource& file, const OwnValue& own, TextWithHoles::Replacement value,
+                       TextWithHoles& text) {
   const char* gap = own.text.empty() ? " " : "";
   text.replace(file.offset_of(own.text), own.text.size(),
-               [name = own.name, gap](const auto& value_of) { return gap + value_of(name); });
+               [value = std::move(value), gap](const auto& value_of) { return gap + value(value_of); });
 }
 
 /// A text value may itself name a knob.
@@ -151,6 +140,9 @@ std::size_t Injection::end_of_leading_includes(const File& file) const {
 }
 
 void Injection::prepare_header(const File& file, TextWithHoles& text) {
+  const auto is_directive = [](std::string_view comment) { return comment.starts_with("//kf "); };
+  if (std::ranges::any_of(file.scanned->line_comments, is_directive))
+    headers_with_directives_.push_back(file.path.string());
   if (!contested_.empty()) {
     text.replace(0, 0, macro_lines(contested_, file.usage.declared));
     text.insert(0, file.line_marker(0));
@@ -192,8 +184,29 @@ void Injection::prepare_main(const File& file, const std::vector<DirectiveLine>&
   shield_includes(file, start, main_);
 }
 
+/// A header's #define must repeat the main text's token for token, or the compiler sees a redefinition.
+std::string Injection::macro_body(const std::string& name, const TextWithHoles::Filler& value_of) const {
+  return header_names_.contains(name) ? header_macro(name) : value_of(name);
+}
+
+/// Defines each of `names` afresh, but leaves the `hidden` ones undefined.
+TextWithHoles::Replacement Injection::macro_lines(NameSet names, NameSet hidden) const {
+  return [this, names = std::move(names), hidden = std::move(hidden)](const TextWithHoles::Filler& value_of) {
+    std::string lines;
+    for (const std::string& name : names) {
+      lines += fmt::format("#undef {}\n", name);
+      if (!hidden.contains(name)) lines += fmt::format("#define {} {}\n", name, macro_body(name, value_of));
+    }
+    return lines;
+  };
+}
+
 void Injection::replace_own_values(const File& file, TextWithHoles& text) const {
-  for (const OwnValue& own : file.usage.own_values) replace_own_value(*file.scanned, own, text);
+  for (const OwnValue& own : file.usage.own_values) {
+    replace_own_value(
+        *file.scanned, own,
+        [this, name = own.name](const auto& value_of) { return macro_body(name, value_of); }, text);
+  }
 }
 
 /// Hides the macros from each system header, and restores the file's own view of them after any header.
@@ -253,7 +266,8 @@ void Injection::set_defaults(TextWithHoles& text, const NameSet& known) const {
   for (const std::string& name : main_usage_.declared) missing.erase(name);
   for (const OwnValue& own : main_usage_.own_values) {
     if (!known.contains(own.name)) continue;
-    replace_own_value(scanned_, own, text);
+    replace_own_value(
+        scanned_, own, [name = own.name](const auto& value_of) { return value_of(name); }, text);
     if (own.is_certain) missing.erase(own.name);
   }
   text.replace(definitions_offset_, 0, [missing](const TextWithHoles::Filler& value_of) {

@@ -15,11 +15,16 @@ class Injection {
  public:
   Injection(const SourceText& source, const ScannedSource& scanned, const std::vector<DirectiveLine>& lines,
             const Directives& directives, const std::vector<fs::path>& include);
+  Injection(const Injection&) = delete;
+  Injection& operator=(const Injection&) = delete;
 
   /// The same for all knob values: headers take theirs from macros that the main text defines.
   const HeaderFiles& headers() const { return headers_; }
   /// The knobs and lets whose values the code reads.
   const NameSet& read_names() const { return read_; }
+
+  /// Headers with //kf lines, which have no effect there.
+  const std::vector<std::string>& headers_with_directives() const { return headers_with_directives_; }
 
   /// For the compiler.
   std::string realize(const TextWithHoles::Filler& value_of) const { return main_.fill(value_of); }
@@ -32,6 +37,8 @@ class Injection {
   std::size_t end_of_leading_includes(const File& file) const;
   void prepare_header(const File& file, TextWithHoles& text);
   void prepare_main(const File& file, const std::vector<DirectiveLine>& lines);
+  std::string macro_body(const std::string& name, const TextWithHoles::Filler& value_of) const;
+  TextWithHoles::Replacement macro_lines(NameSet names, NameSet hidden) const;
   void replace_own_values(const File& file, TextWithHoles& text) const;
   void shield_includes(const File& file, std::size_t from, TextWithHoles& text) const;
   void expand_unroll_counts(const File& file, TextWithHoles& text);
@@ -40,6 +47,7 @@ class Injection {
   const ScannedSource& scanned_;
   std::vector<fs::path> include_;
   HeaderFiles headers_;
+  std::vector<std::string> headers_with_directives_;
   TextWithHoles main_;
   NameSet read_;
   NameSet macros_;

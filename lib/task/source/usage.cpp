@@ -28,7 +28,12 @@ bool is_declaration_or_member(const ScannedSource& file, std::size_t at) {
   const std::string_view before = file.code_token(at - 1);
   if (before == "." || (before == ">" && file.code_token(at - 2) == "-"))
     return is_identifier(file.code_token(at - 2)) || before == ">";
-  return is_type_word(before) && is_one_of(file.code_token(at + 1), {",", ")", ";", "=", ">", "{"});
+  // `a * name` could be a product, so only a built-in type makes it a pointer.
+  const bool is_qualified = is_one_of(before, {"*", "&", "const"}) &&
+                            is_one_of(file.code_token(at - 2), {"int", "unsigned", "long", "float", "double",
+                                                                "size_t", "char", "void", "auto"});
+  return (is_type_word(before) || is_qualified) &&
+         is_one_of(file.code_token(at + 1), {",", ")", ";", "=", ">", "{", "["});
 }
 
 void note_preprocessor_line(const ScannedSource& file, std::size_t index, const NameSet& names,
@@ -38,7 +43,10 @@ void note_preprocessor_line(const ScannedSource& file, std::size_t index, const 
   for (std::size_t i = 1; i < line.tokens.size(); ++i) {
     if (!names.contains(line.tokens[i])) continue;
     usage.mentioned.emplace(line.tokens[i]);
-    if (i > 1 || !is_one_of(line.token(0), {"define", "undef", "ifndef"})) usage.read.emplace(line.tokens[i]);
+    const bool is_tested =
+        line.token(i - 1) == "defined" || (line.token(i - 1) == "(" && line.token(i - 2) == "defined");
+    const bool is_subject = i == 1 && is_one_of(line.token(0), {"define", "undef", "ifdef", "ifndef"});
+    if (!is_tested && !is_subject) usage.read.emplace(line.tokens[i]);
   }
   const std::string_view name = line.defined_name();
   if (!names.contains(name)) return;

@@ -24,7 +24,7 @@ struct OwnValue {
 /// What one file does with some names.
 struct NameUsage {
   NameSet mentioned;  ///< Anywhere outside comments and strings.
-  NameSet read;       ///< Mentioned other than to define or guard it.
+  NameSet read;       ///< Mentioned other than to define it or to ask whether it is defined.
   NameSet declared;   ///< As a variable, parameter or member, which a macro of that name would break.
   std::vector<OwnValue> own_values;
 };

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "task/expr/interpreter.hpp"
+#include "task/limits.hpp"
 #include "task/place.hpp"
 #include "task/words.hpp"
 
@@ -39,13 +40,22 @@ void Checker::compile() {
     meanings[knobs()[i].name] = value_count(i) == 1 ? expr::make_constant(values_[i][0])
                                                     : expr::make_tree({.op = Op::slot, .slot = i});
   }
+  const auto meaning_of = [&](const std::string& name) {
+    if (!meanings.contains(name)) fail_input("\"{}\" has no value here", name);
+    return meanings.at(name);
+  };
+  expr::Interpreter interpreter;
+  std::size_t terms = 0;
   const auto resolve = [&](const Expression& expression) {
-    return at_place(expression.place(), [&] {
-      return substitute(expression.tree(), [&](const std::string& name) {
-        if (!meanings.contains(name)) fail_input("\"{}\" has no value here", name);
-        return meanings.at(name);
-      });
-    });
+    expr::Tree tree =
+        at_place(expression.place(), [&] { return substitute(expression.tree(), meaning_of, interpreter); });
+    terms += tree->size;
+    if (terms > limits::expression_steps) {
+      expression.fail(
+          fmt::format("with lets written out, the directives have more terms than the limit of {}",
+                      limits::expression_steps));
+    }
+    return tree;
   };
   for (const Definition& let : rules_.lets) meanings.insert_or_assign(let.name, resolve(let.value));
   for (std::size_t i = 0; i < rules_.requirements.size(); ++i)
@@ -68,20 +78,22 @@ void Checker::add_conditions(const expr::Tree& tree, std::size_t requirement) {
   }
 }
 
-Outcome Checker::check(std::span<const Constraint* const> constraints) {
+Outcome Checker::check(const Constraints& constraints) {
   Outcome outcome = Outcome::holds;
-  work_ += step_work;
+  expr::Interpreter interpreter(terms_);
   for (const Constraint* constraint : constraints) {
-    expr::Interpreter interpreter(terms_);
+    work_ += constraint->tree->size;
     try {
-      if (!interpreter.evaluate(*constraint->tree).is_true()) outcome = Outcome::fails;
+      if (interpreter.evaluate(*constraint->tree).is_true()) continue;
+      outcome = Outcome::fails;
+      failed_ = constraint;
+      break;
     } catch (const Error&) {
       outcome = Outcome::undefined;
       work_ += exception_work;
     }
-    work_ += constraint->tree->size + (step_work * interpreter.steps());
-    if (outcome == Outcome::fails) break;
   }
+  work_ += step_work * (1 + interpreter.steps());
   return outcome;
 }
 
@@ -96,9 +108,10 @@ bool Checker::may_hold(const Constraints& constraints, std::span<const std::size
 }
 
 void Checker::report_undefined(const Constraints& constraints) const {
+  expr::Interpreter interpreter(terms_);
   for (const Constraint* constraint : constraints) {
     try {
-      expr::Interpreter(terms_).evaluate(*constraint->tree);
+      interpreter.evaluate(*constraint->tree);
     } catch (const Error& error) {
       std::string values;
       for (const std::size_t knob : constraint->knobs) {
@@ -112,14 +125,9 @@ void Checker::report_undefined(const Constraints& constraints) const {
 
 const Constraint* Checker::find_unmet(const Point& point) {
   for (std::size_t knob = 0; knob < point.size(); ++knob) choose(knob, point[knob]);
-  bool is_undefined = false;
-  for (const Constraint* const& constraint : all_) {
-    const Outcome outcome = check({&constraint, 1});
-    if (outcome == Outcome::fails) return constraint;
-    is_undefined |= outcome == Outcome::undefined;
-  }
-  if (is_undefined) report_undefined(all_);
-  return nullptr;
+  const Outcome outcome = check(all_);
+  if (outcome == Outcome::undefined) report_undefined(all_);
+  return outcome == Outcome::fails ? failed_ : nullptr;
 }
 
 }  // namespace kf::space

@@ -46,7 +46,9 @@ class Checker {
   }
 
   /// Every knob of the constraints must have been chosen.
-  Outcome check(std::span<const Constraint* const> constraints);
+  Outcome check(const Constraints& constraints);
+  /// The constraint that made the last check fail.
+  const Constraint* failed() const { return failed_; }
   /// False if a constraint fails whatever values the `open` knobs take.
   bool may_hold(const Constraints& constraints, std::span<const std::size_t> open);
   /// Throws the error of the first constraint that cannot be evaluated at the point, if there is one.
@@ -70,6 +72,7 @@ class Checker {
   Point point_;
   std::vector<expr::Term> terms_;
   std::vector<expr::Interval> intervals_;
+  const Constraint* failed_ = nullptr;
   std::uint64_t work_ = 0;
 };
 

@@ -19,6 +19,7 @@ class EstimatedGroup final : public Group {
     for (; checker().work() < deadline; ++descents) {
       const double weight = descend(random);
       weights += weight;
+      heaviest_ = std::max(heaviest_, weight);
       if (weight > 0 && known_.size() < max_known) known_.push_back(checker().point());
     }
     if (known_.empty()) {
@@ -45,7 +46,7 @@ class EstimatedGroup final : public Group {
  private:
   static constexpr std::size_t max_known = 1024;
   static constexpr double least_density_for_rejection = 0.002;
-  static constexpr int descents_per_sample = 16;
+
   static constexpr std::uint64_t usual_sample_work = 100'000;
   static constexpr std::uint64_t most_sample_work = 5'000'000;
   static constexpr std::uint64_t no_deadline = ~std::uint64_t{0};
@@ -82,18 +83,20 @@ class EstimatedGroup final : public Group {
     return weight;
   }
 
-  /// Picks one of several descents by weight, which undoes most of their bias towards sparse branches.
+  /// Descents favour sparse branches. Accepting each in proportion to its weight undoes that; if none is
+  /// accepted in time, picking one of them by weight undoes most of it.
   bool resample(Random& random, Point& point) const {
     const std::uint64_t start = checker().work();
     double weights = 0;
-    for (int found = 0; found < descents_per_sample;) {
-      if (checker().work() - start > (found == 0 ? most_sample_work : usual_sample_work)) break;
+    while (checker().work() - start < (weights == 0 ? most_sample_work : usual_sample_work)) {
       const double weight = descend(random);
       if (weight == 0) continue;
       weights += weight;
-      if (found++ == 0 || std::generate_canonical<double, 53>(random) * weights < weight) {
+      const bool is_accepted = std::generate_canonical<double, 53>(random) * heaviest_ < weight;
+      if (is_accepted || std::generate_canonical<double, 53>(random) * weights <= weight) {
         copy_knobs(checker().point(), point);
       }
+      if (is_accepted) break;
     }
     return weights > 0;
   }
@@ -115,6 +118,7 @@ class EstimatedGroup final : public Group {
   Walk walk_;
   std::vector<Point> known_;  ///< Valid points to fall back on when every descent fails.
   double estimate_ = 0;
+  double heaviest_ = 0;  ///< The greatest weight of a descent so far.
 };
 
 }  // namespace

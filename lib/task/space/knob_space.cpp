@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "task/space/group.hpp"
 #include "task/words.hpp"
 
@@ -33,7 +34,8 @@ bool surely_leaves_nothing(Checker& checker, Constraints constraints, std::uint6
   Checker& checker = walk.checker();
   Constraints culprits = walk.constraints();
   const std::uint64_t work = counting_work / culprits.size();
-  for (std::size_t i = culprits.size(); is_certain && i-- > 0;) {
+  constexpr std::size_t most_attempts = 100;
+  for (std::size_t i = std::min(culprits.size(), most_attempts); is_certain && i-- > 0;) {
     Constraints others = culprits;
     others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
     if (surely_leaves_nothing(checker, others, work)) culprits = std::move(others);
@@ -42,7 +44,7 @@ bool surely_leaves_nothing(Checker& checker, Constraints constraints, std::uint6
   std::vector<std::string> others;
   for (const Constraint* culprit : culprits) {
     const Expression& source = checker.source(*culprit);
-    const std::string entry = fmt::format("`{}` ({})", source.text(), source.place());
+    const std::string entry = fmt::format("`{}` ({})", abbreviate(source.text()), source.place());
     if (&source != &last && !has_item(others, entry)) others.push_back(entry);
   }
   last.fail(fmt::format("{} this constraint{}{}",
@@ -53,12 +55,10 @@ bool surely_leaves_nothing(Checker& checker, Constraints constraints, std::uint6
 
 void check_constant_constraints(Checker& checker) {
   Constraints constant;
-  for (const Constraint* const& constraint : checker.constraints()) {
-    if (!constraint->knobs.empty()) continue;
-    if (checker.check({&constraint, 1}) == Outcome::fails) {
-      checker.source(*constraint).fail("no knob values pass this constraint", checker.constants());
-    }
-    constant.push_back(constraint);
+  std::ranges::copy_if(checker.constraints(), std::back_inserter(constant),
+                       [](const Constraint* constraint) { return constraint->knobs.empty(); });
+  if (checker.check(constant) == Outcome::fails) {
+    checker.source(*checker.failed()).fail("no knob values pass this constraint", checker.constants());
   }
   checker.report_undefined(constant);
 }
