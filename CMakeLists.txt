@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(kf VERSION 0.1.0 DESCRIPTION "Makes GPU kernels faster and checks that they are still right" LANGUAGES C CXX)
 
-option(KF_BUILD_TESTS "Build the tests, examples and benchmarks (needs Catch2 3)" OFF)
+option(KF_BUILD_TESTS "Build the tests and the C example (needs Catch2 3)" OFF)
 option(KF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(KF_WITH_CUDA "Build the CUDA back end if the CUDA Toolkit is found" ON)
 
@@ -25,6 +25,7 @@ include(cmake/Layers.cmake)
 add_subdirectory(lib)
 add_subdirectory(capi)
 add_subdirectory(tools)
+add_subdirectory(benchmarks)
 include(cmake/Install.cmake)
 
 if(KF_BUILD_TESTS)

@@ -24,3 +24,22 @@ foreach(layer base task device archive worker evaluate templates search engine)
   target_precompile_headers(test_${layer} REUSE_FROM kf_test_support)
   add_test(NAME ${layer} COMMAND test_${layer})
 endforeach()
+
+# C programs that see kf.h alone. tests/e2e runs them.
+add_executable(capi_test capi/capi_test.c)
+add_executable(example_tune ${PROJECT_SOURCE_DIR}/examples/c_program/tune.c)
+foreach(program capi_test example_tune)
+  set_target_properties(${program} PROPERTIES C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
+  target_compile_options(${program} PRIVATE -pedantic-errors)
+  target_link_libraries(${program} PRIVATE kf::kf kf_options Threads::Threads)
+endforeach()
+
+# The system's interpreter comes first, since that is where `./dev test` installs pytest and NumPy.
+find_program(KF_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file IN LISTS end_to_end_tests)
+  get_filename_component(name ${file} NAME_WE)
+  string(REPLACE "test_" "e2e_" name ${name})
+  add_test(NAME ${name} COMMAND ${KF_TEST_PYTHON} -B -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT KF_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

@@ -6,14 +6,11 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
-#include "task/knobs.hpp"
 
 namespace kf {
 namespace {
 
 constexpr std::size_t largest_binary = std::size_t{32} << 20;
-constexpr std::int64_t most_priors = 32;
-constexpr std::int64_t most_samples_per_prior = 500;
 
 StoredTrial read_trial(const Database::Row& row) {
   const auto* verdict = std::ranges::find(verdict_names, row.text(1));
@@ -136,30 +133,6 @@ std::vector<StoredTrial> Archive::trials(const SearchRecord& search) {
         "timings.knobs = checks.knobs WHERE check_key = ? ORDER BY checks.rowid",
         {search.timing_key, search.check_key},
         [&](const Database::Row& row) { found.push_back(read_trial(row)); });
-  });
-  return found;
-}
-
-std::vector<Prior> Archive::priors(const SearchRecord& search) {
-  std::vector<Prior> found;
-  read([&] {
-    database_->run(
-        "SELECT timing_key, shape, device = ?2 AS same_device, candidate_hash = ?3 AS same_kernel FROM "
-        "searches WHERE "
-        "knob_names = ?4 AND timing_key != ?1 ORDER BY same_kernel DESC, same_device DESC, rowid DESC LIMIT "
-        "?5",
-        {search.timing_key, search.device, search.candidate_hash, search.knob_names, most_priors},
-        [&](const Database::Row& other) {
-          Prior prior{Json::parse(other.text(1)).get<Sizes>(), other.integer(2) != 0, other.integer(3) != 0};
-          database_->run(
-              "SELECT knobs, time_us FROM trial_results WHERE timing_key = ? AND (time_us > 0 OR verdict != "
-              "'correct') "
-              "ORDER BY time_us NULLS LAST LIMIT ?",
-              {other.text(0), most_samples_per_prior}, [&](const Database::Row& row) {
-                prior.samples.push_back({knobs_from_json(Json::parse(row.text(0))), row.real(1)});
-              });
-          if (!prior.samples.empty()) found.push_back(std::move(prior));
-        });
   });
   return found;
 }

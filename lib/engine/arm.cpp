@@ -76,8 +76,10 @@ std::string Arm::memory_key() const {
 void Arm::start_strategy(std::size_t budget) {
   Archive& archive = session_.lab().archive;
   strategy_ = make_strategy(session_.options().strategy);
-  strategy_->start({space_.get(), record_.shape, session_.options().seed, budget, archive.priors(record_),
-                    archive.memory(memory_key())});
+  SearchProblem problem{space_.get(), record_.shape,           session_.options().seed,
+                        budget,       archive.priors(record_), archive.memory(memory_key())};
+  has_priors_ = !problem.priors.empty();
+  strategy_->start(std::move(problem));
   for (const Point& point : taken_) strategy_->reserve(point);
   for (const auto& [point, time_us] : told_) strategy_->tell({point, time_us});
 }
@@ -93,17 +95,17 @@ void Arm::take(const Point& point) {
 }
 
 std::optional<Point> Arm::next() {
-  std::optional<Point> point;
-  if (has_suggestion()) {
-    point = suggestions_.front();
-  } else if (!strategy_) {
-    point = space_->next(std::nullopt);
-  } else if (const std::vector<Proposal> proposals = strategy_->ask(1); !proposals.empty()) {
-    taken_.insert(proposals[0].point);
-    return proposals[0].point;
+  // What the archive knows of other shapes is as good a guess as the template's, so the two take turns.
+  const bool is_strategys_turn = !has_suggestion() || (has_priors_ && taken_.size() % 2 == 1);
+  if (strategy_ && is_strategys_turn) {
+    const std::vector<Proposal> proposals = strategy_->ask(1);
+    ran_out_ = proposals.empty();
+    if (ran_out_) return std::nullopt;
+    std::erase(suggestions_, proposals[0].point);
+    return *taken_.insert(proposals[0].point).first;
   }
-  ran_out_ = !point;
-  if (point) take(*point);
+  const Point point = has_suggestion() ? suggestions_.front() : space_->next(std::nullopt).value();
+  take(point);
   return point;
 }
 

@@ -57,6 +57,7 @@ class Arm {
   std::set<Point> taken_;
   std::map<Point, std::optional<double>> told_;
   std::optional<double> best_us_;
+  bool has_priors_ = false;
   bool ran_out_ = false;
 };
 

@@ -18,10 +18,31 @@ SourceText as_candidate(const Task& task, const SourceText& source) {
   return is_start ? *task.kernel : source;
 }
 
+/// A worker sees only copies of headers, so it is here that a candidate is kept to the task's files.
+void require_own_headers(const Session& session, const Candidate& candidate) {
+  const Task& task = session.lab().task;
+  std::vector<fs::path> folders = task.include;
+  folders.insert(folders.end(), {task.folder, candidate.source().folder});
+  for (const auto& [header, text] : candidate.headers()) {
+    const auto holds = [&, &path = header](const fs::path& folder) {
+      return !fs::path(path).lexically_relative(folder).string().starts_with("..");
+    };
+    if (std::ranges::any_of(folders, holds) ||
+        (session.starting_kernel() && session.starting_kernel()->headers().contains(header)))
+      continue;
+    throw Rejection(
+        Verdict::compile_error,
+        fmt::format("{} includes {}, which lies outside the task's folders; add its folder to \"include\"",
+                    candidate.source().name, header));
+  }
+}
+
 Certification examine(Session& session, Examiner& examiner, const Variant& variant) {
   const CaseResult first = examiner.check_first(variant, session.abandon());
   if (first.passed()) return certify(session, examiner, variant, sanitizer_limit_s);
   if (first.is_transient) fail_missing("the candidate could not be run: {}", first.reason);
+  // A compile error, or a forbidden approximation, comes with no inputs to shrink.
+  if (first.description.empty()) return {.failure = failed_trial(first), .suite = {{}, first}};
   const CaseResult smallest = examiner.shrink(variant, first, {.check = {.runs = 2}}, session.abandon());
   return {.failure = failed_trial(smallest), .suite = {{first}, smallest}};
 }
@@ -41,6 +62,9 @@ Json check_shapes(Session& session, const SourceText& source) {
   std::optional<Candidate> candidate;
   try {
     candidate = Candidate::parse(as_candidate(lab.task, source), lab.task);
+    require_own_headers(session, *candidate);
+  } catch (const Rejection& rejection) {
+    return verdict_result(session, {rejection.verdict, rejection.what()}, Json::array());
   } catch (const Error& error) {
     return verdict_result(session, {Verdict::invalid, error.what()}, Json::array());
   }

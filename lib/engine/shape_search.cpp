@@ -102,6 +102,8 @@ void ShapeSearch::add(Entry entry) {
 void ShapeSearch::overturn(Entry& entry, const Trial& trial) {
   entry.trial = trial;
   entry.arm->store(entry.point, trial);
+  entry.arm->tell(entry.point, trial);
+  entry.arm->save_strategy();
 }
 
 Trial ShapeSearch::evaluate(const Arm& arm, const Point& point, const std::stop_token& stop) {

@@ -41,8 +41,8 @@ class CasePlanner {
       : request_(request), free_(free_sizes(request.task)), random_(request.seed) {}
 
   std::vector<Case> plan() {
-    if (!free_.empty()) add_other_sizes();
-    if (request_.depth != Depth::trial) add_own_shape();
+    if (!free_.empty()) request_.depth == Depth::simulator ? add_simulated_sizes() : add_other_sizes();
+    if (request_.depth >= Depth::leader) add_own_shape();
     if (!has_random_inputs(request_.task))
       cases_.resize(std::min<std::size_t>(cases_.size(), free_.empty() ? 2 : cases_.size()));
     return cases_;
@@ -109,11 +109,23 @@ class CasePlanner {
     return tail_distributions[tail_cases_++ % tail_distributions.size()];
   }
 
-  void add_other_sizes() {
-    const auto middling = [&](const std::string&) { return awkward_sizes[7 + (random_() % 6)]; };
-    add_near(limited(every_size([&](const std::string&) { return awkward_sizes[random_() % 2] + 4; }),
-                     small_elements),
+  /// Several blocks with a tail; and then rows long enough for a block to loop over them.
+  void add_simulated_sizes() {
+    constexpr std::int64_t simulated_elements = 4096;
+    add_near(limited(every_size([&](const std::string&) { return free_.size() == 1 ? 1031 : 37; }),
+                     simulated_elements),
              signed_values);
+    const std::string& last = request_.task.size_names.back();
+    if (free_.size() == 1 || !free_.contains(last)) return;
+    add_near(every_size([&](const std::string& name) { return name == last ? 521 : 2; }), signed_values);
+  }
+
+  void add_other_sizes() {
+    // With one size alone, a few hundred elements would fit in a single block.
+    const auto middling = [&](const std::string&) {
+      return awkward_sizes[7 + (random_() % 6)] * (free_.size() == 1 ? 61 : 1);
+    };
+    add_near(limited(every_size([](const std::string&) { return 37; }), small_elements), signed_values);
     add_near(limited(every_size(middling), small_elements), large);
     if (request_.depth == Depth::trial) return;
 

@@ -19,9 +19,10 @@ struct Case {
 
 /// How much checking a candidate has earned.
 enum class Depth : std::uint8_t {
-  trial,   ///< Every trial: two small cases.
-  leader,  ///< A would-be leader: every distribution and kind of size.
-  winner,  ///< That, and more of it at full size.
+  simulator,  ///< For a sanitizer that interprets each instruction: two very small cases.
+  trial,      ///< Every trial: two small cases.
+  leader,     ///< A would-be leader: every distribution and kind of size.
+  winner,     ///< That, and more of it at full size.
 };
 
 /// Whether the task, the candidate and the reference all take these sizes.

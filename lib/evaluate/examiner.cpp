@@ -209,8 +209,8 @@ Confirmation Examiner::confirm(const Variant& variant, const std::optional<Varia
   return confirmation;
 }
 
-std::vector<Case> Examiner::small_cases(const Variant& variant) const {
-  std::vector<Case> cases = plan_cases({lab_.task, shape_, filter_for(variant), Depth::trial, fresh_seed()});
+std::vector<Case> Examiner::small_cases(const Variant& variant, Depth depth) const {
+  std::vector<Case> cases = plan_cases({lab_.task, shape_, filter_for(variant), depth, fresh_seed()});
   for (Case& each : cases) each.distribution = Distribution::signed_values;
   return cases;
 }

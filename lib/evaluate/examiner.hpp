@@ -63,7 +63,7 @@ class Examiner {
   Confirmation confirm(const Variant& variant, const std::optional<Variant>& baseline, double budget_s,
                        const std::stop_token& stop);
   /// Small, odd sizes, the smallest first; none without `vary`.
-  std::vector<Case> small_cases(const Variant& variant) const;
+  std::vector<Case> small_cases(const Variant& variant, Depth depth) const;
 
  private:
   CaseResult run_on_shape(const Variant& variant, const Case& wanted, const RunOptions& options,

@@ -26,25 +26,28 @@ std::int64_t thread_count(const LaunchPlan& plan) {
 }
 
 /// Odd sizes have tails, but the shape itself may take another path through the kernel, so it runs too
-/// wherever it can finish: whole on a GPU, and in a simulator by its first and last blocks.
-std::vector<SanitizerRun> plan_runs(const Lab& lab, Builder& builder, Examiner& examiner,
-                                    const Variant& variant) {
-  const bool is_simulated = !lab.backend.sanitizers(false).at(0).simulated_device.empty();
-  std::vector<Case> cases = examiner.small_cases(variant);
-  if (cases.size() > 1) cases.erase(is_simulated ? cases.end() - 1 : cases.begin());
+/// wherever it can finish. The first case is the surest to.
+std::vector<Case> sanitizer_cases(Examiner& examiner, const Variant& variant, bool is_simulated) {
+  std::vector<Case> cases = examiner.small_cases(variant, is_simulated ? Depth::simulator : Depth::trial);
   std::int64_t bytes = 0;
   for (const BufferSpec& spec : examiner.instance().buffers) bytes += spec.bytes();
   // A simulator keeps dozens of bytes of its own for each byte that it watches.
-  const std::int64_t modest_bytes = std::int64_t{is_simulated ? 4 : 64} << 20;
-  if (bytes <= (cases.empty() ? 16 : 1) * modest_bytes) cases.push_back({examiner.shape(), 1});
+  const std::int64_t most_bytes =
+      is_simulated ? (cases.empty() ? 64 << 20 : 256 << 10) : (cases.empty() ? 1 << 30 : 64 << 20);
+  if (!is_simulated && cases.size() > 1) cases.erase(cases.begin());
+  if (bytes <= most_bytes) cases.push_back({examiner.shape(), 1});
+  return cases;
+}
 
+std::vector<SanitizerRun> plan_runs(const Lab& lab, Builder& builder, Examiner& examiner,
+                                    const Variant& variant) {
+  const bool is_simulated = !lab.backend.sanitizers(false).at(0).simulated_device.empty();
   std::vector<SanitizerRun> runs;
-  for (const Case& each : cases) {
+  for (const Case& each : sanitizer_cases(examiner, variant, is_simulated)) {
     try {
       const LaunchPlan plan = builder.realize(variant, examiner.runner().instance_for(each)).plan;
       constexpr std::int64_t simulated_threads = 16384;
-      const bool is_large = is_simulated && (thread_count(plan) > simulated_threads ||
-                                             (each.sizes == examiner.shape() && bytes > 1 << 20));
+      const bool is_large = is_simulated && thread_count(plan) > simulated_threads;
       // With blocks left out, a later launch would read what was never written.
       const bool is_one_launch = plan.launches.size() == 1 && plan.launches[0].repeat == 1;
       if (is_large && !is_one_launch && !runs.empty()) continue;
@@ -114,10 +117,15 @@ void merge_into(SanitizerResult& total, const SanitizerResult& part) {
 std::vector<SanitizerResult> run_sanitizers(const Lab& lab, Builder& builder, Examiner& examiner,
                                             const Variant& variant, double limit_s,
                                             const std::stop_token& stop) {
+  const std::vector<SanitizerRun> runs = plan_runs(lab, builder, examiner, variant);
   std::vector<std::future<SanitizerResult>> running;
-  for (const SanitizerRun& run : plan_runs(lab, builder, examiner, variant)) {
-    running.push_back(std::async(std::launch::async,
-                                 [&, run] { return run_one(lab, examiner, variant, run, limit_s, stop); }));
+  for (const SanitizerRun& run : runs) {
+    constexpr double extra_limit_s = 3;
+    const double run_limit_s =
+        run.tried.sizes == runs[0].tried.sizes ? limit_s : std::min(limit_s, extra_limit_s);
+    running.push_back(std::async(std::launch::async, [&, run_limit_s] {
+      return run_one(lab, examiner, variant, run, run_limit_s, stop);
+    }));
   }
   std::vector<SanitizerResult> results;
   for (const Sanitizer& sanitizer : lab.backend.sanitizers(false)) {

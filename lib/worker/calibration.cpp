@@ -15,6 +15,7 @@ constexpr int seeds_for_few = 8;
 constexpr int seeds_for_many = 2;
 constexpr double start_margin = 8;
 constexpr double sensitivity_margin = 8;
+constexpr double saturated_error = 0.25;
 
 /// One number for each tensor of the case.
 using PerTensor = std::vector<double>;
@@ -179,6 +180,10 @@ class Calibration {
         kf_job job = fill_job(twin.data(), index);
         job.action = KF_PERTURB;
         job.seed += round;
+        // Beyond strict precision, a kernel may drop an f32 input's last 13 bits.
+        const bool may_be_narrowed =
+            expectation_.precision != Precision::strict && input.spec.type == DataType::f32;
+        job.scale = may_be_narrowed ? 1 << 12 : 1;
         bench_.harness().run(job, source_of(input));
         widest_step = std::max(widest_step, traits(input.spec.type).epsilon);
       }
@@ -186,7 +191,11 @@ class Calibration {
     }
     // A narrow input can only move by its own coarse step, but kernels compute with it in f32.
     const double f32_step = traits(DataType::f32).epsilon;
-    for (double& error : errors) error *= std::min(1.0, 16 * f32_step / std::max(widest_step, f32_step));
+    const double step_ratio = std::min(1.0, 16 * f32_step / std::max(widest_step, f32_step));
+    // An output that one step upsets wholly, such as attention's on large scores, has saturated: a finer step
+    // moves it by more than its share.
+    const double saturated_ratio = can_shrink(twin.data()) ? std::max(step_ratio, 1.0 / 32) : step_ratio;
+    for (double& error : errors) error *= error >= saturated_error ? saturated_ratio : step_ratio;
     return errors;
   }
 

@@ -79,8 +79,8 @@ class Server {
 
   BuildOutput build(const BuildJob& job) {
     if (!compiler_) {
-      // Compilers fill every core, and the worker that holds the device must not wait for one.
-      ::setpriority(PRIO_PROCESS, 0, ::getpriority(PRIO_PROCESS, 0) + 5);
+      // Compilers fill every core, and the worker that feeds a GPU must not wait for one.
+      if (!job.request.device.is_cpu) ::setpriority(PRIO_PROCESS, 0, ::getpriority(PRIO_PROCESS, 0) + 5);
       compiler_ = backend_->make_compiler(settings_.scratch);
     }
     report_crashes();

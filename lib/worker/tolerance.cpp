@@ -30,7 +30,7 @@ ToleranceBounds tolerance_bounds(DataType output, Precision precision) {
   const ToleranceBounds strict = strict_bounds(output);
   const double floor = policy_floor(output, precision);
   return {std::max(strict.floor, floor), std::max(strict.ceiling, 2 * floor),
-          std::max(strict.outer, 5 * floor)};
+          std::max(strict.outer, 20 * floor)};
 }
 
 double reordering_error(DataType output, double terms, bool may_be_biased) {

@@ -114,8 +114,8 @@ class CudaDevice final : public Device {
     side_support_->launch(
         {"kf_disturb",
          {buffer_argument(&memory), value_argument<std::int64_t>(memory.size() / 4), value_argument(seed)},
-         {1 + (info_.sm_count * static_cast<std::int64_t>(1 + (seed % 4)) / 2), 1, 1},
-         {384, 1, 1}});
+         {info_.sm_count, 1, 1},
+         {512, 1, 1}});
   }
 
   std::optional<Conditions> observe() override {

@@ -106,12 +106,13 @@ KF_FUNCTION kf_u64 kf_draw(const kf_job* job, kf_i64 index) {
   return kf_encode((int)job->type, bounded) + (lacks_low_bits != 0 ? bits & 1 : 0);
 }
 
-// Moves a float by one unit in the last place. Equal values move alike, so that ties stay ties.
+// Moves a float by `job->scale` units in the last place. Equal values move alike, so that ties stay ties.
 KF_FUNCTION kf_u64 kf_perturb(const kf_job* job, kf_u64 bits) {
   const int type = (int)job->type;
   // Short values in a wide type, such as counts, are exact, and no kernel rounds them.
   if (kf_decode(type, bits) == 0 || (type <= KF_F32 && (bits & 255) == 0)) return bits;
-  const kf_u64 moved = (kf_mix(bits + job->seed) & 1) != 0 ? bits + 1 : bits - 1;
+  const kf_u64 moved =
+      (kf_mix(bits + job->seed) & 1) != 0 ? bits + (kf_u64)job->scale : bits - (kf_u64)job->scale;
   const double value = kf_decode(type, moved);
   return value >= job->low && value <= job->high ? moved : bits;
 }

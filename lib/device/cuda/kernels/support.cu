@@ -25,16 +25,27 @@ extern "C" __global__ void kf_poison_shared(int words, unsigned pattern) {
   }
 }
 
-// Each warp competes for issue slots and memory for a random time of up to 2 ms.
-extern "C" __global__ void kf_disturb(const volatile unsigned* zeros, long count, unsigned long long seed) {
-  unsigned long long state = (seed + blockIdx.x * 32 + threadIdx.x / 32) * 0x9e3779b97f4a7c15ULL;
+// One block to a multiprocessor. For a few hundred microseconds, a random half of them clog their
+// multiprocessor's memory pipeline, so that some of another kernel's blocks fall far behind the rest.
+extern "C" __global__ void kf_disturb(unsigned* zeros, long count, unsigned long long seed) {
+  unsigned long long state = (seed * 1000003 + blockIdx.x) * 0x9e3779b97f4a7c15ULL;
   state = (state ^ state >> 31) * 0xbf58476d1ce4e5b9ULL;
-  const unsigned long long duration = (state >> 32) % 2000000;
-  const unsigned long long start = nanoseconds();
-  while (nanoseconds() - start < duration) {
-    for (int i = 0; i < 256; ++i) state = state * 6364136223846793005ULL + 1;
-    state += zeros[(state >> 20) % count];
+  const bool clogs = state >> 63;
+  const unsigned long long end = nanoseconds() + 200000 + (state >> 32) % 300000;
+  unsigned seen = 0;
+  state += threadIdx.x * 0x9e3779b97f4a7c15ULL;
+  while (nanoseconds() < end) {
+    if (!clogs) {
+      __nanosleep(5000);
+      continue;
+    }
+#pragma unroll
+    for (int i = 0; i < 16; ++i) {
+      state = state * 6364136223846793005ULL + 1;
+      seen |= __ldcg(zeros + __umul64hi(state, count));
+    }
   }
+  if (seen != 0) *zeros = 0;
 }
 
 // Spins for longer than a time slice. The clock jumps if another process is given the GPU in the meantime.

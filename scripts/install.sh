@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# For ./dev: installs what is missing on Debian 12 or Ubuntu 24.04. System packages come from apt, and the
+# rest goes under .deps/.
+
+python_tools=$PWD/.deps/python
+catch2_options=()
+
+as_root() {
+  if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+  [[ $(dpkg-query -W -f='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+refresh_package_lists() {
+  [[ -n ${lists_are_fresh:-} ]] && return
+  # One unreachable source need not stop the install.
+  as_root apt-get update -qq >&2 || true
+  lists_are_fresh=yes
+}
+
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "dev: this system has no apt, so make sure that it has the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  [[ ${#missing[@]} == 0 ]] && return
+  echo "dev: installing with apt: ${missing[*]}" >&2
+  refresh_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+need_build_packages() {
+  need_packages g++ cmake ninja-build pkgconf python3 libfmt-dev nlohmann-json3-dev libsqlite3-dev libssl-dev \
+    libseccomp-dev libcli11-dev libeigen3-dev ocl-icd-opencl-dev
+}
+
+# Each argument is NAME==VERSION.
+need_python_tools() {
+  local marker="$python_tools/installed $*"
+  [[ -f $marker ]] && return
+  need_packages python3-venv ca-certificates
+  echo "dev: installing with pip, into .deps/python: $*" >&2
+  [[ -x $python_tools/bin/pip ]] || python3 -m venv "$python_tools"
+  "$python_tools/bin/pip" install --quiet --disable-pip-version-check "$@"
+  touch "$marker"
+}
+
+has_packaged_catch2() {
+  apt-cache policy catch2 2>/dev/null | grep -E '(Installed|Candidate): 3\.' >/dev/null
+}
+
+# Debian 12 has only Catch2 2, and conda-forge's builds after 3.6 need a newer g++ than Debian 12's.
+need_catch2() {
+  local prefix=$PWD/.deps/catch2 spec=catch2=3.6.0
+  if [[ ! -d $prefix/lib/cmake/Catch2 ]]; then
+    has_packaged_catch2 || ! command -v apt-get >/dev/null || refresh_package_lists
+    has_packaged_catch2 && need_packages catch2 && return
+    echo "dev: installing from conda-forge, into .deps/catch2: $spec" >&2
+    if command -v micromamba >/dev/null; then
+      micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$spec" >&2
+    else
+      need_python_tools py-rattler==0.28.0
+      "$python_tools/bin/python" scripts/install_conda_package.py "$spec" "$prefix"
+    fi
+  fi
+  # shellcheck disable=SC2034  # ./dev reads it.
+  catch2_options=("-DCatch2_DIR=$prefix/lib/cmake/Catch2")
+}

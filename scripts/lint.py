@@ -1,0 +1,99 @@
+"""Every static check, on the whole project or on the folders given. Run it through `./dev lint`."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build"
+SOURCE_FOLDERS = ("benchmarks", "capi", "examples", "include", "lib", "scripts", "tests", "tools")
+DEFINES_MAIN = re.compile(r"^(extern \"C\" )?int (main|LLVMFuzzerTestOneInput)\(", re.MULTILINE)
+
+
+def find_files(folders: list[str], *suffixes: str) -> list[Path]:
+    return sorted(
+        path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in suffixes
+    )
+
+
+def compiler_flags() -> dict[Path, list[str]]:
+    """What the build passes for each file, without what only GCC understands."""
+    flags = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        command = re.sub(r"-isystem ", "-isystem", entry["command"])
+        kept = [word for word in shlex.split(command) if word.startswith(("-I", "-isystem", "-D", "-std"))]
+        flags[Path(entry["file"])] = kept
+    return flags
+
+
+def tidy_commands(folders: list[str]) -> list[list[str]]:
+    """One run for each folder's files together, since nearly all of clang-tidy's time goes to headers."""
+    flags = compiler_flags()
+    groups: dict[Path, list[Path]] = defaultdict(list)
+    for path in find_files(folders, ".c", ".cpp"):
+        stands_alone = path.suffix == ".c" or DEFINES_MAIN.search(path.read_text())
+        if path in flags or "cuda" not in path.parts:
+            groups[path if stands_alone else path.parent].append(path)
+    commands = []
+    for group, paths in sorted(groups.items(), key=lambda item: -len(item[1])):
+        unit = BUILD / "lint" / ("-".join(group.relative_to(ROOT).parts) + paths[0].suffix)
+        unit.parent.mkdir(exist_ok=True)
+        unit.write_text("".join(f'#include "{path}"\n' for path in paths))
+        # A file that this build leaves out, such as a fuzzer, is read as the engine's are.
+        options = flags.get(paths[0], flags[ROOT / "lib/engine/optimize.cpp"])
+        own_files = f"^{re.escape(str(ROOT))}/({'|'.join(SOURCE_FOLDERS)})/"
+        settings = [f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter={own_files}", "--quiet"]
+        commands.append(["clang-tidy-19", *settings, str(unit), "--", *options])
+    return commands
+
+
+def python_commands(folders: list[str]) -> list[list[str]]:
+    files = find_files(folders, ".py")
+    if not files:
+        return []
+    source_folders = sorted({path.parent for path in files if path.relative_to(ROOT).parts[0] != "tests"})
+    names = [str(path) for path in files]
+    # Each folder is a program of its own, and several have a run.py.
+    type_checks = [
+        ["mypy", f"--cache-dir={BUILD / 'lint' / path.name}", str(path)] for path in source_folders
+    ]
+    return [
+        ["ruff", "check", "--no-cache", *names],
+        ["ruff", "format", "--no-cache", "--diff", *names],
+        *type_checks,
+    ]
+
+
+def passes(command: list[str]) -> bool:
+    result = subprocess.run(
+        command, cwd=ROOT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
+    if result.returncode != 0:
+        print(f"--- {command[0]} failed\n{result.stdout}{result.stderr}", flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    folders = sys.argv[1:] or list(SOURCE_FOLDERS)
+    formatted = [str(path) for path in find_files(folders, ".c", ".h", ".cpp", ".hpp")]
+    commands = [
+        [sys.executable, "scripts/check_layers.py"],
+        ["shellcheck", "--external-sources", "dev", ".ci/run", "scripts/install.sh"],
+        ["clang-format-19", "--dry-run", "--Werror", *formatted],
+        *python_commands(folders),
+        *tidy_commands(folders),
+    ]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        failed = list(pool.map(passes, commands)).count(False)
+    print(f"lint: {failed} of {len(commands)} checks found something")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,103 @@
+"""Runs that are cut short, and the runs that follow them."""
+
+import contextlib
+import json
+import os
+import signal
+import sqlite3
+import time
+from pathlib import Path
+
+import pytest
+from kernels import BACKENDS, kernel, wasteful_task, write_task
+
+MANY = "3000, " + ", ".join(map(str, range(400)))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def stored_trials(kf):
+    with (
+        contextlib.suppress(sqlite3.Error),
+        contextlib.closing(sqlite3.connect(f"file:{kf.archive}?mode=rw", uri=True)) as db,
+    ):
+        return db.execute("SELECT knobs, time_us FROM trial_results").fetchall()
+    return []
+
+
+def workers(kf, slot=""):
+    """Every worker's command line names its run's folder."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            words = (process / "cmdline").read_text()
+            if "kf-worker" in words and str(kf.folder) in words and slot in words:
+                found.append(int(process.name))
+    return found
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_after_kill_no_worker_is_left_and_no_trial_is_repeated(kf, backend):
+    task = wasteful_task(kf, MANY, backend)
+    with kf.start("optimize", task, "--time=1h") as process:
+        wait_until(lambda: len(stored_trials(kf)) >= 3 and workers(kf))
+        process.kill()
+    wait_until(lambda: not workers(kf))
+    finished = len(stored_trials(kf))
+    counts = kf.result("optimize", task, f"--evaluations={finished + 2}", "--no-certify")["evaluations"]
+    assert (counts["cached"], counts["total"]) == (finished, finished + 2)
+    assert len(stored_trials(kf)) == finished + 2
+
+
+def test_a_worker_in_a_hung_kernel_dies_with_its_host(kf):
+    task = write_task(kf, kernel("for (volatile int forever = 1; forever;) {}"))
+    with kf.start("optimize", task, "--trial-timeout=1h") as process:
+
+        def is_spinning(worker):
+            with contextlib.suppress(OSError):
+                return int(Path(f"/proc/{worker}/stat").read_text().split()[13]) > os.sysconf("SC_CLK_TCK")
+
+        wait_until(lambda: any(map(is_spinning, workers(kf, "device-"))))
+        process.kill()
+    wait_until(lambda: not workers(kf))
+
+
+def test_ctrl_c_returns_the_best_so_far(kf):
+    with kf.start("optimize", wasteful_task(kf, MANY), "--time=1h", "--json") as process:
+        wait_until(lambda: len(stored_trials(kf)) >= 4)
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate()[0])
+    assert (process.returncode, result["stopped"]) == (0, "cancelled")
+    assert result["shapes"][0]["improved"]
+    assert result["shapes"][0]["certified"]
+    assert not list((kf.folder / "tmp").iterdir())
+
+
+def test_a_worker_killed_from_outside_costs_no_verdict(kf):
+    with kf.start(
+        "optimize", wasteful_task(kf, MANY), "--evaluations=6", "--no-certify", "--json"
+    ) as process:
+        wait_until(lambda: len(stored_trials(kf)) >= 2)
+        for worker in workers(kf):
+            os.kill(worker, signal.SIGKILL)
+        assert json.loads(process.communicate()[0])["evaluations"]["correct"] == 6
+
+
+def test_a_second_run_reuses_what_still_holds(kf):
+    def cached(task, *flags):
+        return kf.result("optimize", task, "--no-certify", *flags)["evaluations"]["cached"]
+
+    task = wasteful_task(kf, "100, 0")
+    assert cached(task) == 0
+    assert cached(task) == 2
+    assert cached(task, "--evaluations=1") == 1
+    with sqlite3.connect(kf.archive) as archive:
+        archive.execute("UPDATE timings SET time_us = 0 WHERE knobs = '{\"WASTE\":0}'")
+    assert cached(task) == 1
+    assert all(time_us > 0 for _, time_us in stored_trials(kf))
+    assert cached(wasteful_task(kf, "100, 0", precision="fast")) == 0
