@@ -73,6 +73,7 @@ struct Launch {
   Dim3 cluster{1, 1, 1};
   std::int64_t shared_bytes = 0;
   bool cooperative = false;
+  bool overlap = false;  ///< May start while the launch before it runs.
 };
 
 /// A loaded binary. It must not outlive its device.

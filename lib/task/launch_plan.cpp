@@ -5,7 +5,7 @@ namespace kf {
 KF_DEFINE_JSON(PlannedArgument::Pointer, offset, buffer);
 KF_DEFINE_JSON(PlannedArgument, kind, text, name, type, bytes, pointers, local_bytes);
 KF_DEFINE_JSON(PlannedLaunch, place, kernel, arguments, grids, block, cluster, shared_bytes, cooperative,
-               repeat, swaps);
+               overlap, repeat, swaps);
 KF_DEFINE_JSON(ScratchPlan, name, type, count);
 KF_DEFINE_JSON(ConstantPlan, symbol, source);
 KF_DEFINE_JSON(TensorMapPlan, name, buffer, type, dims, strides, box, swizzle_bytes);

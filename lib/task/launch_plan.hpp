@@ -38,6 +38,8 @@ struct PlannedLaunch {
   Dim3 cluster{1, 1, 1};
   std::int64_t shared_bytes = 0;
   bool cooperative = false;
+  bool overlap =
+      false;  ///< May start while the launch before it runs, which it awaits by griddepcontrol.wait.
   std::int64_t repeat = 1;
   /// Pairs of buffers that trade places in this launch's arguments after each repetition.
   std::vector<std::array<std::string, 2>> swaps;

@@ -59,7 +59,8 @@ Launch Executable::bind(const PlannedLaunch& planned) const {
                 planned.block,
                 planned.cluster,
                 planned.shared_bytes,
-                planned.cooperative};
+                planned.cooperative,
+                planned.overlap};
   for (const PlannedArgument& argument : planned.arguments) launch.arguments.push_back(bind(argument));
   if (planned.grids.size() > 1) {
     launch.grid =

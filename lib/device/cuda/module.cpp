@@ -43,6 +43,11 @@ std::vector<CUlaunchAttribute> launch_attributes(const Launch& launch) {
     cooperative.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
     cooperative.value.cooperative = 1;
   }
+  if (launch.overlap) {
+    CUlaunchAttribute& overlap = attributes.emplace_back();
+    overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    overlap.value.programmaticStreamSerializationAllowed = 1;
+  }
   return attributes;
 }
 

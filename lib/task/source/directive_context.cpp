@@ -37,7 +37,7 @@ Clauses parse_clauses(std::string_view text, const std::vector<std::string>& wor
       fail_input("unknown clause \"{}\"{}", abbreviate(word.empty() ? text : word, 30), suggest(word, words));
     }
     if (clauses.contains(word) && word != "swap") fail_input("{} is given twice", word);
-    clauses.emplace(word, word == "cooperative" ? "" : take_bracketed(text, '('));
+    clauses.emplace(word, word == "cooperative" || word == "overlap" ? "" : take_bracketed(text, '('));
   }
   return clauses;
 }

@@ -96,8 +96,8 @@ void add_comment(std::string_view comment, const std::string& place, std::vector
 }  // namespace
 
 const std::vector<std::string>& launch_clause_words() {
-  static const std::vector<std::string> words{"grid", "block",       "shared", "cluster",
-                                              "when", "cooperative", "repeat", "swap"};
+  static const std::vector<std::string> words{"grid",        "block",   "shared", "cluster", "when",
+                                              "cooperative", "overlap", "repeat", "swap"};
   return words;
 }
 

@@ -31,6 +31,7 @@ struct LaunchDirective {
   std::vector<Expression> grid, block, cluster;
   std::optional<Expression> shared, when, repeat;
   bool cooperative = false;
+  bool overlap = false;
   std::vector<std::array<std::string, 2>> swaps;
 };
 

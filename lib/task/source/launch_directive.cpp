@@ -145,6 +145,7 @@ void add_launch_clause(std::string_view word, std::string_view inside, const Dir
   if (word == "when") launch.when = context.planned(inside);
   if (word == "repeat") launch.repeat = context.planned(inside);
   if (word == "cooperative") launch.cooperative = true;
+  if (word == "overlap") launch.overlap = true;
   if (word == "swap") add_swap(inside, context, launch);
 }
 

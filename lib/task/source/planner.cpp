@@ -146,6 +146,8 @@ class LaunchPlanner {
     launch.cluster = evaluate_dim3(directive.cluster, bindings_, 1);
     if (directive.shared) launch.shared_bytes = evaluate_count(*directive.shared, bindings_);
     launch.cooperative = directive.cooperative;
+    // The first launch follows work that is not the candidate's, and older devices cannot overlap.
+    launch.overlap = directive.overlap && !plan_.launches.empty() && device_.arch >= 90;
     launch.swaps = directive.swaps;
     for (const auto& [first, second] : launch.swaps) {
       if (buffer(first).count() == buffer(second).count()) continue;
