@@ -1,79 +1,111 @@
-// o = softmax(scale * q k^T) v in f64, in two passes: each row's greatest score, then the weighted values.
-// A block takes ROWS queries of one head. Its threads each score one key, then each sum one column.
+// o = softmax(scale * q k^T) v in f64, with each row's true running maximum. A block takes TILE queries of
+// one head and up to SPAN columns of their output, and walks through the keys TILE at a time. Both products
+// go through shared memory in slices of SIDE terms, since checks at full size run this many times.
 
 //kf let HEAD_SIZE = D
-//kf let ROWS = 16 if D <= 128 else 8
-//kf let THREADS = 128
-//kf let COLUMN_GROUPS = cdiv(D, THREADS)
-//kf launch attention_reference(q, k, v, o, i64(NQ), i64(NK), i64(H // HKV), f64(SCALE)) grid(B * H * cdiv(NQ, ROWS) * COLUMN_GROUPS) block(THREADS)
+//kf let SIDE = 16
+//kf let TILE = 64
+//kf let SPAN = 64 if D <= 64 else 128
+//kf let SPANS = cdiv(D, SPAN)
+//kf launch attention_reference(q, k, v, o, i64(NQ), i64(NK), i64(H // HKV), f64(SCALE))
+//kf   grid(B * H * cdiv(NQ, TILE) * SPANS) block(SIDE * SIDE)
 
-// One key's scores against the block's queries, of which the first sees `seen` keys; -inf where it is hidden.
-KF_FUNCTION void score_key(double* scores, KF_IN_SHARED const double* queries, KF_GLOBAL const void* k,
-                           kf_i64 first_key, kf_i64 key, kf_i64 keys, kf_i64 seen, double scale) {
-  for (int row = 0; row < ROWS; ++row) scores[row] = 0;
-  for (int column = 0; key < keys && column < HEAD_SIZE; ++column) {
-    const double element = kf_load(k, ELEMENT, (first_key + key) * HEAD_SIZE + column);
-    for (int row = 0; row < ROWS; ++row) scores[row] += queries[column * ROWS + row] * element;
-  }
-  for (int row = 0; row < ROWS; ++row) {
-    scores[row] = key < keys && key < seen + row ? scores[row] * scale : -kf_infinity();
-  }
+// The threads form a square. Each owns every SIDE-th row and column of a product, from these on.
+#define OWN_ROW (KF_THREAD / SIDE)
+#define OWN_COLUMN (KF_THREAD % SIDE)
+#define EACH_ROW(r) for (int r = 0; r < TILE / SIDE; ++r)
+#define EACH_COLUMN(c, width) for (int c = 0; c < (width) / SIDE; ++c)
+
+// Zero outside the head, which starts at row `first` and has `rows` rows.
+KF_FUNCTION double element(KF_GLOBAL const void* tensor, kf_i64 first, kf_i64 rows, kf_i64 row, int column) {
+  return row < rows && column < HEAD_SIZE ? kf_load(tensor, ELEMENT, (first + row) * HEAD_SIZE + column) : 0;
 }
 
+// sums += left^T right, over one slice.
+#define ADD_SLICE(sums, width)                                                           \
+  KF_BARRIER();                                                                          \
+  for (int term = 0; term < SIDE; ++term) {                                              \
+    EACH_ROW(r) EACH_COLUMN(c, width) {                                                  \
+      sums[r][c] += left[term][OWN_ROW + r * SIDE] * right[term][OWN_COLUMN + c * SIDE]; \
+    }                                                                                    \
+  }                                                                                      \
+  KF_BARRIER()
+
+// Folds values[r] over the threads that share row r.
+#define FOLD_ROWS(results, values, fold)                                        \
+  EACH_ROW(r) left[OWN_COLUMN][OWN_ROW + r * SIDE] = values[r];                 \
+  KF_BARRIER();                                                                 \
+  for (int other = 0; other < SIDE; ++other) {                                  \
+    EACH_ROW(r) results[r] = fold(results[r], left[other][OWN_ROW + r * SIDE]); \
+  }                                                                             \
+  KF_BARRIER()
+#define PLUS(a, b) ((a) + (b))
+
 KF_KERNEL void attention_reference(KF_GLOBAL const void* q, KF_GLOBAL const void* k, KF_GLOBAL const void* v,
-                                   KF_GLOBAL void* o, kf_i64 query_count, kf_i64 key_count, kf_i64 group,
+                                   KF_GLOBAL void* o, kf_i64 queries, kf_i64 keys, kf_i64 group,
                                    double scale) {
-  KF_SHARED double queries[HEAD_SIZE * ROWS];
-  KF_SHARED double exchanged[THREADS * ROWS];
-  const int thread = KF_THREAD;
-  const int column = KF_BLOCK % COLUMN_GROUPS * THREADS + thread;
-  const kf_i64 blocks_per_head = (query_count + ROWS - 1) / ROWS;
-  const kf_i64 head = KF_BLOCK / COLUMN_GROUPS / blocks_per_head;
-  const kf_i64 query = KF_BLOCK / COLUMN_GROUPS % blocks_per_head * ROWS;
-  const kf_i64 first_element = (head * query_count + query) * HEAD_SIZE;
-  const kf_i64 first_key = head / group * key_count;
-  const kf_i64 seen = CAUSAL ? key_count - query_count + query + 1 : key_count;
-  const kf_i64 keys = seen + ROWS - 1 < key_count ? seen + ROWS - 1 : key_count;
+  // One element of padding avoids bank conflicts.
+  KF_SHARED double left[SIDE][TILE + 1];
+  KF_SHARED double right[SIDE][SPAN + 1];
+  const kf_i64 tiles = (queries + TILE - 1) / TILE;
+  const kf_i64 head = KF_BLOCK / SPANS / tiles;
+  const kf_i64 first_query = KF_BLOCK / SPANS % tiles * TILE;
+  const kf_i64 query = first_query + OWN_ROW;
+  const int column = KF_BLOCK % SPANS * SPAN + OWN_COLUMN;
+  const kf_i64 key_head = head / group * keys;
+  const kf_i64 lead = CAUSAL ? keys - queries : keys;  // Query i sees the keys up to i + lead.
 
-  for (int i = thread; i < ROWS * HEAD_SIZE; i += THREADS) {
-    const int row = i / HEAD_SIZE;
-    queries[i % HEAD_SIZE * ROWS + row] =
-        query + row < query_count ? kf_load(q, ELEMENT, first_element + i) : 0;
-  }
-  KF_BARRIER();
+  double output[TILE / SIDE][SPAN / SIDE] = {{0}};
+  double own_totals[TILE / SIDE] = {0};
+  double greatest[TILE / SIDE];
+  EACH_ROW(r) greatest[r] = -kf_infinity();
 
-  double scores[ROWS], greatest[ROWS], sums[ROWS], totals[ROWS];
-  for (int row = 0; row < ROWS; ++row) {
-    greatest[row] = -kf_infinity();
-    sums[row] = totals[row] = 0;
-  }
-  for (kf_i64 key = thread; key < keys; key += THREADS) {
-    score_key(scores, queries, k, first_key, key, keys, seen, scale);
-    for (int row = 0; row < ROWS; ++row) greatest[row] = fmax(greatest[row], scores[row]);
-  }
-  for (int row = 0; row < ROWS; ++row) exchanged[thread * ROWS + row] = greatest[row];
-  KF_BARRIER();
-  for (int other = 0; other < THREADS; ++other) {
-    for (int row = 0; row < ROWS; ++row) greatest[row] = fmax(greatest[row], exchanged[other * ROWS + row]);
-  }
+  for (kf_i64 start = 0; start < keys && start < first_query + TILE + lead; start += TILE) {
+    double scores[TILE / SIDE][TILE / SIDE] = {{0}};
+    for (int slice = 0; slice < HEAD_SIZE; slice += SIDE) {
+      EACH_ROW(r) {
+        const int row = OWN_ROW + r * SIDE;
+        left[OWN_COLUMN][row] = element(q, head * queries, queries, first_query + row, slice + OWN_COLUMN);
+        right[OWN_COLUMN][row] = element(k, key_head, keys, start + row, slice + OWN_COLUMN);
+      }
+      ADD_SLICE(scores, TILE);
+    }
 
-  for (kf_i64 start = 0; start < keys; start += THREADS) {
-    score_key(scores, queries, k, first_key, start + thread, keys, seen, scale);
-    KF_BARRIER();
-    for (int row = 0; row < ROWS; ++row) exchanged[thread * ROWS + row] = exp(scores[row] - greatest[row]);
-    KF_BARRIER();
-    const int count = column >= HEAD_SIZE ? 0 : keys - start < THREADS ? keys - start : THREADS;
-    for (int key = 0; key < count; ++key) {
-      const double value = kf_load(v, ELEMENT, (first_key + start + key) * HEAD_SIZE + column);
-      for (int row = 0; row < ROWS; ++row) {
-        sums[row] += exchanged[key * ROWS + row] * value;
-        totals[row] += exchanged[key * ROWS + row];
+    double own_greatest[TILE / SIDE], before[TILE / SIDE];
+    EACH_ROW(r) {
+      own_greatest[r] = before[r] = greatest[r];
+      EACH_COLUMN(c, TILE) {
+        const kf_i64 key = start + OWN_COLUMN + c * SIDE;
+        scores[r][c] = key < keys && key <= query + r * SIDE + lead ? scores[r][c] * scale : -kf_infinity();
+        own_greatest[r] = fmax(own_greatest[r], scores[r][c]);
       }
     }
-  }
-  for (int row = 0; row < ROWS; ++row) {
-    if (column < HEAD_SIZE && query + row < query_count) {
-      kf_store(o, ELEMENT, first_element + row * HEAD_SIZE + column, sums[row] / totals[row]);
+    FOLD_ROWS(greatest, own_greatest, fmax);
+    EACH_ROW(r) {
+      const double fading = exp(before[r] - greatest[r]);
+      own_totals[r] *= fading;
+      EACH_COLUMN(c, SPAN) output[r][c] *= fading;
     }
+
+    EACH_COLUMN(slice, TILE) {
+      EACH_ROW(r) {
+        const double weight = exp(scores[r][slice] - greatest[r]);
+        own_totals[r] += weight;
+        left[OWN_COLUMN][OWN_ROW + r * SIDE] = weight;
+      }
+      EACH_COLUMN(c, SPAN) {
+        right[OWN_ROW][OWN_COLUMN + c * SIDE] =
+            element(v, key_head, keys, start + slice * SIDE + OWN_ROW, column + c * SIDE);
+      }
+      ADD_SLICE(output, SPAN);
+    }
+  }
+
+  double totals[TILE / SIDE] = {0};
+  FOLD_ROWS(totals, own_totals, PLUS);
+  EACH_ROW(r) EACH_COLUMN(c, SPAN) {
+    if (query + r * SIDE >= queries || column + c * SIDE >= HEAD_SIZE) continue;
+    const kf_i64 at = (head * queries + query + r * SIDE) * HEAD_SIZE + column + c * SIDE;
+    kf_store(o, ELEMENT, at, output[r][c] / totals[r]);
   }
 }
