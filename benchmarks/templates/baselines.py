@@ -6,12 +6,11 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch.nn import functional
-from torch.nn.attention import SDPBackend, sdpa_kernel
-
 from cases import BenchmarkError, Case
 from cublaslt import CublasLt
 from timing import Timer
+from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 Run = Callable[[], torch.Tensor]
 

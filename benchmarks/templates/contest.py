@@ -2,9 +2,8 @@
 
 import math
 
-import torch
-
 import baselines
+import torch
 from baselines import Baselines, Run
 from cases import BASELINE_NAMES, BenchmarkError, Case
 from results import KF, Result

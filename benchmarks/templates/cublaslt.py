@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
-
 from native import Library, address, current_stream
 
 WORKSPACE_BYTES = 128 << 20

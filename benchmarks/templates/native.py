@@ -3,7 +3,6 @@
 import ctypes
 
 import torch
-
 from cases import BenchmarkError
 
 

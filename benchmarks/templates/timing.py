@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-
 from cases import BenchmarkError
 
 Key = TypeVar("Key")

@@ -6,9 +6,8 @@ import struct
 from typing import Any
 
 import torch
-from cuda.bindings import nvrtc
-
 from cases import BenchmarkError
+from cuda.bindings import nvrtc
 from native import Library, address, current_stream
 from tuning import Winner
 
@@ -22,7 +21,8 @@ MAP_SWIZZLES = {0: 0, 32: 1, 64: 2, 128: 3}
 MAP_L2_PROMOTION_256B = 3
 MAP_BYTES = 128
 FUNCTION_MAX_DYNAMIC_SHARED, FUNCTION_LARGE_CLUSTERS = 8, 14
-LAUNCH_COOPERATIVE, LAUNCH_CLUSTER = 2, 4
+LAUNCH_CLUSTER = 4
+LAUNCH_FLAGS = {"cooperative": 2, "overlap": 6}
 MOST_PARAMETER_BYTES = 4096
 
 
@@ -119,7 +119,7 @@ class LoadedWinner:
     def _configure(self, function: ctypes.c_void_p, launch: dict[str, Any]) -> LaunchConfig:
         shared_bytes, grids = launch["shared_bytes"], launch["grids"]
         self._driver.call("cuFuncSetAttribute", function, FUNCTION_MAX_DYNAMIC_SHARED, shared_bytes)
-        attributes = [LaunchAttribute(LAUNCH_COOPERATIVE, (1,))] if launch["cooperative"] else []
+        attributes = [LaunchAttribute(number, (1,)) for flag, number in LAUNCH_FLAGS.items() if launch[flag]]
         if math.prod(launch["cluster"]) > 1:
             self._driver.call("cuFuncSetAttribute", function, FUNCTION_LARGE_CLUSTERS, 1)
             attributes.append(LaunchAttribute(LAUNCH_CLUSTER, tuple(launch["cluster"])))
