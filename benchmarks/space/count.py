@@ -2,7 +2,7 @@
 
 usage: python3 benchmarks/space/count.py build/bin/kf T1_FILE...
 
-Needs the kernel_tuner package. Kernel Tuner runs the Python in these files, so pass only files that you trust.
+Needs the kernel_tuner package, which runs the Python in these files: pass only files that you trust.
 kf's time covers its whole process; Kernel Tuner's leaves out starting Python and importing.
 """
 

@@ -23,6 +23,23 @@ fs::path absolute_folder(const fs::path& folder) {
   return path.has_filename() || !path.has_relative_path() ? path : path.parent_path();
 }
 
+/// A file that is nothing but raw string literals is a kernel that a host program #includes as text.
+std::string without_raw_string_wrapping(const std::string& text) {
+  const ScannedSource scanned(text);
+  const auto is_wrapped = [](const CodeToken& token) {
+    return token.text.starts_with("R\"") && token.text.find('(') != std::string_view::npos &&
+           token.text.ends_with('"');
+  };
+  if (!std::ranges::all_of(scanned.code, is_wrapped)) return text;
+  std::string bare = text;
+  for (const CodeToken& token : scanned.code) {
+    const std::size_t opening = token.text.find('(') + 1;
+    bare.replace(scanned.offset_of(token.text), opening, opening, ' ');
+    bare.replace(scanned.end_of(token.text) - (opening - 1), opening - 1, opening - 1, ' ');
+  }
+  return bare;
+}
+
 Json contract_text(const std::optional<Expression>& expression) {
   return expression ? Json(expression->text()) : Json();
 }
@@ -97,7 +114,7 @@ std::optional<Language> language_of(const fs::path& path) {
 }
 
 SourceText load_source(const fs::path& path, std::optional<Language> language) {
-  std::string text = read_text(path, limits::source_bytes);
+  const std::string text = read_text(path, limits::source_bytes);
   if (!language) language = language_of(path);
   if (!language) {
     fail_input(
@@ -105,7 +122,8 @@ SourceText load_source(const fs::path& path, std::optional<Language> language) {
         "give the task a \"language\"",
         path.string());
   }
-  return {path.filename().string(), std::move(text), *language, absolute_folder(path.parent_path())};
+  return {path.filename().string(), without_raw_string_wrapping(text), *language,
+          absolute_folder(path.parent_path())};
 }
 
 std::string hash_contract(const Task& task) {

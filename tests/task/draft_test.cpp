@@ -107,6 +107,17 @@ TEST_CASE("a draft takes its names from the kernel's own directives") {
   CHECK(draft.knobs() == "VEC=1");
 }
 
+TEST_CASE("a draft takes a buffer called in, dense offsets, and writes that a macro hides") {
+  const Drafted draft("copy.cl", R"(
+    __kernel void copy(const int n, const __global float* in, __global float* to, const int to_offset) {
+      const int i = get_global_id(0);
+      if (i < n) Store(to[i + to_offset], in[i]);
+    })");
+  CHECK(draft.arguments() == "in:f32[n]:in to:f32[n]:inout to_offset:i32");
+  CHECK(draft.launch.arguments[1].name == "in");
+  CHECK(draft.launch.arguments[3].bytes == std::vector<std::uint8_t>(4, 0));
+}
+
 TEST_CASE("a draft needs a kernel") {
   CHECK_THAT(refusal([] { Drafted("host.cu", "int main() {}"); }),
              ContainsSubstring("host.cu: found no __global__"));

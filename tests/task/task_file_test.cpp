@@ -10,6 +10,7 @@ namespace {
 class TaskBench {
  public:
   TaskBench() {
+    folder_.write("empty.cu", "\n");
     for (const char* name :
          {"k.cu", "ref.cu", "k.cl", "k.cpp", "k.txt", "ref.py", "sub dir/käse.cu", "x4.npy"})
       folder_.write(name, name);
@@ -92,6 +93,13 @@ TEST_CASE("the extension or the task gives the language") {
              ContainsSubstring("none.json: cannot read"));
 }
 
+TEST_CASE("a kernel that is wrapped in a raw string for its host program is unwrapped") {
+  const TempFolder folder;
+  CHECK(load_source(folder.write("k.opencl", "// A.\nR\"x(\nint a;\n)x\"\n")).text ==
+        "// A.\n    \nint a;\n   \n");
+  CHECK(load_source(folder.write("k.cu", "auto a = R\"(b)\";")).text == "auto a = R\"(b)\";");
+}
+
 TEST_CASE("broken JSON is refused with its line") {
   const Case bad =
       GENERATE(values<Case>({{"{\n/* a\nb */ \"a\": 1\n\"b\": 2}", "t.json:4:3: broken JSON"},
@@ -118,6 +126,7 @@ TEST_CASE("a bad key is refused with its path and cause") {
                              {R"("kernel": "none.cu")", "kernel: "},
                              {R"("kernel": "k.txt")", "tells no language"},
                              {R"("kernel": 3)", "kernel: expected a text"},
+                             {R"("kernel": "empty.cu")", "empty.cu is empty"},
                              {R"("source": "a")", "either"},
                              {R"("kernel": null, "source": "a")", "needs a \"language\""},
                              {R"("kernel": null, "directives": ["a"])", "there is none"},

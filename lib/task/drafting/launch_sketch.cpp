@@ -105,7 +105,7 @@ class LaunchSketcher {
     const ScannedSource scanned(text);
     for (std::size_t i = 0; i < scanned.code.size(); ++i) {
       const std::string name(scanned.code[i].text);
-      if (!is_new(name) || is_one_of(scanned.code_token(i + 1), {"(", "["}) ||
+      if (!is_new(name) || expr::is_reserved_word(name) || is_one_of(scanned.code_token(i + 1), {"(", "["}) ||
           scanned.code_token(i - 1) == "for")
         continue;
       sketch_.sizes.push_back(name);
@@ -114,8 +114,8 @@ class LaunchSketcher {
   }
 
   bool is_new(const std::string& name) const {
-    return is_identifier(name) && !has_item(known_, name) && !expr::is_reserved_word(name) &&
-           !is_one_of(name, {"null", "nullptr", "NULL", "cooperative", occupancy_name});
+    return is_identifier(name) && !has_item(known_, name) &&
+           !is_one_of(name, {"true", "false", "null", "nullptr", "NULL", "cooperative", occupancy_name});
   }
 
   const std::vector<DirectiveLine>& lines_;

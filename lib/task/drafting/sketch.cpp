@@ -24,6 +24,13 @@ bool sounds_like_block(std::string_view name) {
   return mentions_any(name, {"block", "threads", "wgs", "group"}) && !mentions_any(name, {"blocks"});
 }
 
+/// The value of an integer that places elements rather than counts them, with which they lie densely.
+std::optional<int> dense_value(std::string_view name) {
+  if (mentions_any(name, {"offset"})) return 0;
+  const std::string lower = to_lower(name);
+  return lower.ends_with("_inc") || is_one_of(lower, {"incx", "incy"}) ? std::optional(1) : std::nullopt;
+}
+
 /// Others, such as a filter's radius, are more likely part of the problem.
 bool sounds_like_knob(std::string_view name) {
   const bool is_tile_letters = name.size() == 2 && has_item(std::string_view("BTW"), name[0]) &&
@@ -176,8 +183,13 @@ class SignatureSketcher {
                  : fmt::format("{}({})", traits(*parameter.type).name, parameter.name);
     }
     std::vector<std::string> shape = body_.shape(parameter.name);
-    sketch_.arguments.push_back(argument_line(parameter, parameter.name, body_.access(parameter),
-                                              shape.empty() ? sketch_.sizes : shape));
+    // Where macros hide every write, any buffer that is not const may be the output.
+    const bool sees_output = std::ranges::any_of(kernel_.parameters, [&](const Parameter& other) {
+      return other.pointers > 0 && !other.is_local && body_.access(other) != Access::in;
+    });
+    const Access access = sees_output || parameter.is_const ? body_.access(parameter) : Access::inout;
+    sketch_.arguments.push_back(
+        argument_line(parameter, parameter.name, access, shape.empty() ? sketch_.sizes : shape));
     return parameter.name;
   }
 
@@ -198,7 +210,9 @@ std::vector<std::string> size_parameters(const Signature& kernel) {
   for (const Parameter& parameter : kernel.parameters) {
     const bool is_wide_integer =
         parameter.type && !traits(*parameter.type).is_float && traits(*parameter.type).bytes > 1;
-    if (is_wide_integer && parameter.pointers == 0 && parameter.width == 1) sizes.push_back(parameter.name);
+    if (is_wide_integer && parameter.pointers == 0 && parameter.width == 1 && !dense_value(parameter.name)) {
+      sizes.push_back(parameter.name);
+    }
   }
   return sizes;
 }
@@ -208,7 +222,8 @@ Line argument_line(const Parameter& parameter, const std::string& name, Access a
   const DataTypeTraits& type = traits(parameter.type.value_or(DataType::f32));
   Line line{fmt::format(R"({{"name": {}, "type": "{}", )", dump(name), type.name)};
   if (parameter.pointers == 0) {
-    line.json += type.is_float ? R"("value": 1.0})" : R"("value": 1})";
+    line.json += type.is_float ? R"("value": 1.0})"
+                               : fmt::format(R"("value": {}}})", dense_value(parameter.name).value_or(1));
     return line;
   }
   for (std::string& extent : shape) extent = dump(extent);

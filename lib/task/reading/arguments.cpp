@@ -131,12 +131,13 @@ Argument read_argument(const JsonField& field, const Task& task) {
   field.allow_keys(task_file_keys("argument"));
   Argument argument;
   argument.name = field.at("name").text();
-  at_place(field.at("name").place(), [&] { check_new_name(argument.name); });
+
   argument.type = field.at("type").data_type();
   if (const auto access = field.find("access"))
     argument.access = static_cast<Access>(access->choice({"in", "out", "inout"}));
   for (const JsonField& extent : field.items_at("shape"))
     argument.shape.push_back(extent.expression(task.size_names));
+  at_place(field.at("name").place(), [&] { check_new_name(argument.name, !argument.is_scalar()); });
   if (const auto range = field.find("range")) argument.range = read_range(*range, task);
   (argument.is_scalar() ? read_scalar : read_buffer)(field, task, argument);
   return argument;

@@ -174,6 +174,7 @@ SourceText read_kernel_files(const JsonField& list, std::optional<Language> lang
       task.include.push_back(file.folder);
   }
   if (!joined) list.fail("give at least one file");
+  if (trim(joined->text).empty()) list.fail(fmt::format("{} is empty", joined->name));
   return std::move(*joined);
 }
 

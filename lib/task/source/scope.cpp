@@ -27,12 +27,13 @@ Bindings device_limits(const DeviceInfo& device) {
                       {"ARCH", device.arch}});
 }
 
-void check_new_name(std::string_view name) {
+void check_new_name(std::string_view name, bool is_buffer) {
   if (!is_identifier(name)) {
     fail_input("\"{}\" is not a name: use ASCII letters, digits and _, and no digit first",
                abbreviate(name, 40));
   }
-  if (expr::is_reserved_word(name) || name == "null" || name == occupancy_name) {
+  if ((expr::is_reserved_word(name) && !(is_buffer && name == "in")) || name == "null" ||
+      name == occupancy_name) {
     fail_input("\"{}\" has a meaning of its own in directives; choose another name", name);
   }
 }
@@ -48,7 +49,7 @@ Scope::Scope(const Task& task, bool has_seed) {
 }
 
 void Scope::declare(std::string_view name, Entry entry) {
-  check_new_name(name);
+  check_new_name(name, entry.kind == Kind::scratch);
   if (const Entry* taken = find(name); taken != nullptr && taken->kind != Kind::built_in) {
     fail_input("\"{}\" is already the name of {}", name, describe_kind(taken->kind));
   }

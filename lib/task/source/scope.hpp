@@ -16,8 +16,9 @@ constexpr std::string_view seed_name = "SEED";
 /// SM_COUNT and the other limits that directives may name.
 Bindings device_limits(const DeviceInfo& device);
 
-/// Throws unless `name` can stand for something in a directive.
-void check_new_name(std::string_view name);
+/// Throws unless `name` can stand for something in a directive. A buffer is never part of an expression, so
+/// it may be called `in`.
+void check_new_name(std::string_view name, bool is_buffer = false);
 
 /// The names that a candidate's directives can use.
 class Scope {
