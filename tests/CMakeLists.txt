@@ -24,6 +24,8 @@ foreach(layer base task device archive worker evaluate templates search engine)
   target_precompile_headers(test_${layer} REUSE_FROM kf_test_support)
   add_test(NAME ${layer} COMMAND test_${layer})
 endforeach()
+# The templates' tests run their kernels.
+target_link_libraries(test_templates PRIVATE kf_device)
 
 # C programs that see kf.h alone. tests/e2e runs them.
 add_executable(capi_test capi/capi_test.c)

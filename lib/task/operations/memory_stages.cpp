@@ -1,12 +1,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
 #include "task/operations/memory.hpp"
 #include "task/operations/options.hpp"
+#include "task/place.hpp"
 
 namespace kf {
 namespace {
@@ -16,15 +16,6 @@ struct StageFrame {
   std::vector<std::string> shape;
   Axes axes;  ///< The operation's axis for each entry of `shape`.
 };
-
-template <typename Work>
-auto under_key(const std::string& key, Work work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("{}: {}", key, error.what()));
-  }
-}
 
 /// A shape stands for {"shape": ...} and a number for {"value": ...}.
 Json complete_input(const Json& given, const MemoryOperation& parsed) {
@@ -61,7 +52,7 @@ void parse_declared_inputs(const Json& declared, MemoryOperation& parsed) {
   }
   parsed.json["inputs"] = Json::object();
   for (const auto& item : declared.items()) {
-    under_key("input " + dump(item.key()), [&] {
+    at_place("input " + dump(item.key()), [&] {
       check_input_name(item.key(), parsed);
       const Json input = complete_input(item.value(), parsed);
       parsed.json["inputs"][item.key()] = input;
@@ -134,10 +125,10 @@ void bind_stages(const std::string& before_key, MemoryOperation& parsed) {
                        parsed.json.value("keepdims", false) ? parsed.all_axes() : parsed.out_axes};
   for (const std::string& name : parsed.before.formula.names) {
     parsed.before.operands.push_back(
-        under_key(dump(before_key), [&] { return bind_operand(name, whole, parsed); }));
+        at_place(dump(before_key), [&] { return bind_operand(name, whole, parsed); }));
   }
   for (const std::string& name : parsed.after.formula.names) {
-    parsed.after.operands.push_back(name == "y" ? MemoryOperation::Operand{} : under_key("\"after\"", [&] {
+    parsed.after.operands.push_back(name == "y" ? MemoryOperation::Operand{} : at_place("\"after\"", [&] {
       return bind_operand(name, out, parsed);
     }));
   }
@@ -163,8 +154,8 @@ void parse_memory_stages(const Json& operation, MemoryOperation& parsed) {
   const Json after = operation.value("after", Json("y"));
   parsed.json[before_key] = before;
   if (!is_pointwise) parsed.json["after"] = after;
-  parsed.before.formula = under_key(dump(before_key), [&] { return parse_stage_formula(before); });
-  parsed.after.formula = under_key("\"after\"", [&] { return parse_stage_formula(after, affine); });
+  parsed.before.formula = at_place(dump(before_key), [&] { return parse_stage_formula(before); });
+  parsed.after.formula = at_place("\"after\"", [&] { return parse_stage_formula(after, affine); });
   if (!stage_reads(parsed.after, "y")) fail_input("\"after\" must read y, the operation's result");
   if (!traits(parsed.out_type).is_float && after != "y") {
     fail_input("{} gives indices, which \"after\" cannot change", parsed.core);

@@ -1,9 +1,8 @@
 // Wide loads and stores for the memory-bound kernels, which see a tensor as [outer, along, inner].
 #include "prelude.cuh"
 
-// The cache hints. A streamed line is the first to be evicted, which leaves the caches to what is used again.
-//kf tune STREAM_LOADS = 1, 0, 2, 3
-//kf tune STREAM_STORES = 0, 1
+// A streamed line is the first to be evicted, which leaves the caches to what is read again.
+//kf tune STREAM_LOADS = 0, 1
 
 #define FUNCTION KF_DEVICE
 #define INFINITE infinity()
@@ -69,41 +68,23 @@ struct Vector {
     } else {
 #pragma unroll
       for (int w = 0; w < bytes / 4; w += 4) {
-        uint4 quad;
-        if (STREAM && STREAM_LOADS == 2)
-          asm volatile("ld.global.nc.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];"
-                       : "=r"(quad.x), "=r"(quad.y), "=r"(quad.z), "=r"(quad.w)
-                       : "l"(reinterpret_cast<const uint4*>(from) + w / 4));
-        else if (STREAM && STREAM_LOADS == 3)
-          asm volatile("ld.global.nc.L1::no_allocate.L2::256B.v4.u32 {%0,%1,%2,%3}, [%4];"
-                       : "=r"(quad.x), "=r"(quad.y), "=r"(quad.z), "=r"(quad.w)
-                       : "l"(reinterpret_cast<const uint4*>(from) + w / 4));
-        else
-          quad = read(reinterpret_cast<const uint4*>(from) + w / 4);
+        const uint4 quad = read(reinterpret_cast<const uint4*>(from) + w / 4);
         words[w] = quad.x, words[w + 1] = quad.y, words[w + 2] = quad.z, words[w + 3] = quad.w;
       }
     }
   }
 
   KF_DEVICE void store(T* to) const {
-    const auto write = [](auto* address, auto value) {
-      if (STREAM_STORES) {
-        __stcs(address, value);
-      } else {
-        *address = value;
-      }
-    };
     if constexpr (bytes == 2) {
-      write(reinterpret_cast<u16*>(to), static_cast<u16>(words[0]));
+      *reinterpret_cast<u16*>(to) = words[0];
     } else if constexpr (bytes == 4) {
-      write(reinterpret_cast<u32*>(to), words[0]);
+      *reinterpret_cast<u32*>(to) = words[0];
     } else if constexpr (bytes == 8) {
-      write(reinterpret_cast<uint2*>(to), uint2{words[0], words[1]});
+      *reinterpret_cast<uint2*>(to) = {words[0], words[1]};
     } else {
 #pragma unroll
       for (int w = 0; w < bytes / 4; w += 4) {
-        write(reinterpret_cast<uint4*>(to) + w / 4,
-              uint4{words[w], words[w + 1], words[w + 2], words[w + 3]});
+        reinterpret_cast<uint4*>(to)[w / 4] = {words[w], words[w + 1], words[w + 2], words[w + 3]};
       }
     }
   }

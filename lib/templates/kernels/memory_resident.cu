@@ -1,7 +1,5 @@
 // Softmax and the norms in one pass over memory: a line stays in the registers of a team or a cluster.
 //kf tune CLUSTER_BLOCKS = 1, 2, 4, 8, 16
-// Small teams share a block of this size, and then fetch a long weight or bias from L2 only once.
-//kf tune LEAST_BLOCK = 128, 256, 512, 1024
 #include "memory_team.cuh"
 
 // Registers for a thread beside those that hold the line. With fewer, more blocks run at once.
@@ -92,7 +90,7 @@ KF_DEVICE void normalize(Share& share, float count) {
     value -= centre[l];
     sums[l] = {sums[l].x + value, fmaf(value, value, sums[l].y)};
   });
-  merge_in_team(share.seat, sums, [](float2 a, float2 b) { return float2{a.x + b.x, a.y + b.y}; });
+  merge_in_team<1>(share.seat, sums, [](float2 a, float2 b) { return float2{a.x + b.x, a.y + b.y}; });
   Scaling scaling[LINES];
   unrolled<LINES>([&](int l) { scaling[l] = scaling_of({count, 0.0F, sums[l].x, sums[l].y}, count); });
   share.for_each([&](float& value, int l) { value = normalized(scaling[l], value); });

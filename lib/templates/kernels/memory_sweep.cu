@@ -2,7 +2,6 @@
 // them. Where lines are too few to fill the device, a cluster shares each, or AXIS_SPLITS clusters leave
 // partial states for a second launch.
 //kf tune CLUSTER_BLOCKS = 1, 2, 4, 8
-//kf let LEAST_BLOCK = 128
 #include "memory_team.cuh"
 
 //kf tune THREAD_VECTORS = 4, 1, 2, 8, 16

@@ -2,13 +2,13 @@
 // otherwise a column. A team is AXIS_THREADS members that take turns along a line, times SIDE_THREADS that
 // stand side by side on neighbouring columns. Teams in several blocks may share their lines in a cluster.
 #pragma once
+#include "memory_cluster.cuh"
 #include "memory_stages.cuh"
 
 //kf tune AXIS_THREADS = 32, 1, 2, 4, 8, 16, 64, 128, 256, 512, 1024
 //kf let kf_team = AXIS_THREADS * SIDE_THREADS
 //kf require kf_team <= 1024
-//kf require LEAST_BLOCK == 128 or LEAST_BLOCK > kf_team
-//kf let kf_block = max(kf_team, LEAST_BLOCK)
+//kf let kf_block = max(kf_team, 128)
 // A long row of any length is read in aligned vectors, and its ends one element a thread.
 //kf let KF_VECTOR = kf_widest if kf_peels and AXIS_THREADS >= 16 and kf_length >= 32 * kf_widest else kf_alignment
 //kf let KF_HAS_ENDS = KF_VECTOR != kf_alignment
@@ -18,11 +18,11 @@
 //kf let kf_layers = max(1, AXIS_THREADS * min(SIDE_THREADS, 32) // 32)
 //kf let kf_slots = (kf_layers if kf_layers > 1 else 0) + (CLUSTER_BLOCKS if CLUSTER_BLOCKS > 1 else 0)
 // A block may declare 48 KiB of shared memory.
-//kf require kf_block // AXIS_THREADS * kf_lines * kf_slots * kf_state_bytes <= 49152
+//kf require kf_block // AXIS_THREADS * kf_lines * kf_slots * kf_state_bytes <= 48000
 //kf require CLUSTER_BLOCKS == 1 or ARCH >= 90
 
 constexpr int TEAM_THREADS = AXIS_THREADS * SIDE_THREADS;
-constexpr int BLOCK_THREADS = greatest(TEAM_THREADS, LEAST_BLOCK);
+constexpr int BLOCK_THREADS = greatest(TEAM_THREADS, 128);
 constexpr int TEAMS = BLOCK_THREADS / TEAM_THREADS;
 // A team's members lie in layers, each of which is within one warp.
 constexpr int LAYER_MEMBERS = least(greatest(32 / SIDE_THREADS, 1), AXIS_THREADS);
@@ -68,19 +68,6 @@ KF_DEVICE Seat find_seat(const Tensors& t, u32 block, bool takes_ends) {
   return seat;
 }
 
-// A block may touch another's shared memory only once that one runs: each reports first, and waits later.
-KF_DEVICE void report_to_cluster() {
-#if CLUSTER_BLOCKS > 1
-  asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
-#endif
-}
-
-KF_DEVICE void wait_for_cluster() {
-#if CLUSTER_BLOCKS > 1
-  asm volatile("barrier.cluster.wait;" ::: "memory");
-#endif
-}
-
 template <typename S>
 KF_DEVICE S shuffle_xor(S state, int mask) {
   u32 words[sizeof(S) / 4];
@@ -109,27 +96,21 @@ KF_DEVICE S merge_slots(const Seat& seat, const S (&slots)[COUNT][SIDE_THREADS],
   return merge_in_warp<sharers>(state, merge);
 }
 
-#if CLUSTER_BLOCKS > 1
-// Each block writes to all the others and reads only its own memory, so none must wait before it exits.
-template <typename S, typename Merge>
+// Each block sends its states to all the others and reads only its own memory, so none must wait to exit.
+template <int ROUND, typename S, typename Merge>
 KF_DEVICE void merge_in_cluster(const Seat& seat, S (&states)[LINES], Merge merge) {
   __shared__ S slots[TEAMS][LINES][CLUSTER_BLOCKS][SIDE_THREADS];
   for (int peer = seat.member; peer < CLUSTER_BLOCKS; peer += AXIS_THREADS) {
-    S* remote;
-    asm("mapa.u64 %0, %1, %2;" : "=l"(remote) : "l"(&slots[seat.team][0][seat.rank][seat.side]), "r"(peer));
-#pragma unroll
-    for (int l = 0; l < LINES; ++l) remote[l * CLUSTER_BLOCKS * SIDE_THREADS] = states[l];
+    unrolled<LINES>(
+        [&](int l) { send_to_peer(ROUND, peer, &slots[seat.team][l][seat.rank][seat.side], states[l]); });
   }
-  asm volatile("barrier.cluster.arrive;" ::: "memory");
-  wait_for_cluster();
-#pragma unroll
-  for (int l = 0; l < LINES; ++l) states[l] = merge_slots(seat, slots[seat.team][l], merge);
+  receive_from_peers(ROUND, sizeof(slots));
+  unrolled<LINES>([&](int l) { states[l] = merge_slots(seat, slots[seat.team][l], merge); });
 }
-#endif
 
 // Gives every member the merge of all members' states, in an order that never varies. Each type of `merge`
-// has its own shared memory, and may be used once.
-template <typename S, typename Merge>
+// has its own shared memory, and may be used once. In a cluster, so may each ROUND.
+template <int ROUND = 0, typename S, typename Merge>
 KF_DEVICE void merge_in_team(const Seat& seat, S (&states)[LINES], Merge merge) {
 #pragma unroll
   for (S& state : states) state = merge_in_warp<LAYER_MEMBERS>(state, merge);
@@ -143,7 +124,5 @@ KF_DEVICE void merge_in_team(const Seat& seat, S (&states)[LINES], Merge merge) 
 #pragma unroll
     for (int l = 0; l < LINES; ++l) states[l] = merge_slots(seat, slots[seat.team][l], merge);
   }
-#if CLUSTER_BLOCKS > 1
-  merge_in_cluster(seat, states, merge);
-#endif
+  if constexpr (CLUSTER_BLOCKS > 1) merge_in_cluster<ROUND>(seat, states, merge);
 }

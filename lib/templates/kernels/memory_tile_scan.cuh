@@ -2,7 +2,6 @@
 // once.
 #pragma once
 //kf let CLUSTER_BLOCKS = 1
-//kf let LEAST_BLOCK = 128
 #include "memory_team.cuh"
 
 //kf tune THREAD_VECTORS = 4, 1, 2, 8, 16

@@ -1,16 +1,18 @@
 // Reads a tile in vectors that run along `inner`, and writes it in vectors that run along `along`.
 #include "memory_stages.cuh"
 
-//kf tune BLOCK_THREADS = 256, 128, 512
+//kf tune BLOCK_THREADS = 256, 128, 512, 1024
 //kf tune READ_WIDTH = 64, 4, 8, 16, 32, 128, 256
 //kf tune WRITE_WIDTH = 64, 4, 8, 16, 32, 128, 256
 // Whether consecutive blocks write, rather than read, neighbouring memory.
 //kf tune FOLLOW_OUTPUT = 1, 0
 //kf let KF_READ_VECTOR = min(kf_inner_alignment, READ_WIDTH)
 //kf let KF_WRITE_VECTOR = min(kf_along_alignment, WRITE_WIDTH)
-//kf require BLOCK_THREADS * kf_widest <= READ_WIDTH * WRITE_WIDTH <= min(8192, BLOCK_THREADS * 64)
+//kf require BLOCK_THREADS * kf_widest <= READ_WIDTH * WRITE_WIDTH <= BLOCK_THREADS * 64
+//kf let kf_shared = (READ_WIDTH + 1) * WRITE_WIDTH * 4
+//kf require kf_shared <= MAX_SHARED
 //kf let kf_blocks = kf_outer * cdiv(kf_inner, READ_WIDTH) * cdiv(kf_length, WRITE_WIDTH)
-//kf launch transpose($TENSORS) grid(kf_blocks) block(BLOCK_THREADS)
+//kf launch transpose($TENSORS) grid(kf_blocks) block(BLOCK_THREADS) shared(kf_shared)
 
 constexpr int TILE_ELEMENTS = READ_WIDTH * WRITE_WIDTH;
 constexpr int REGISTERS =
@@ -88,7 +90,7 @@ KF_DEVICE void write_tile(const Tensors& t, Place corner, float* tile) {
 
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks_per_sm(BLOCK_THREADS, REGISTERS))
     transpose(TENSOR_PARAMETERS) {
-  __shared__ float tile[TILE_ELEMENTS + WRITE_WIDTH];
+  extern __shared__ float tile[];
   const Tensors t = TENSORS;
   const Place corner = tile_corner(t);
   read_tile(t, corner, tile);

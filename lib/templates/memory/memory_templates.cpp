@@ -17,12 +17,13 @@ class MemoryTemplate final : public KernelTemplate {
     const MemoryLayout layout(parse_memory_operation(operation));
     std::vector<MemoryRanking> rankings = rank_memory_kernels(layout, request);
     std::erase_if(rankings, [](const MemoryRanking& ranking) { return ranking.by_time_us.empty(); });
-    std::ranges::sort(rankings, {},
-                      [](const MemoryRanking& ranking) { return ranking.by_time_us.begin()->first; });
+    std::ranges::sort(rankings, {}, &MemoryRanking::best_us);
 
     constexpr std::size_t max_suggestions = 6;
+    constexpr double hopeless_ratio = 2;
     std::vector<TemplateCandidate> candidates;
     for (const MemoryRanking& ranking : rankings) {
+      if (ranking.best_us() > hopeless_ratio * rankings.front().best_us()) break;
       TemplateCandidate& candidate = candidates.emplace_back();
       candidate.name = operation.at("name").get<std::string>() + '/' + ranking.name;
       candidate.source = memory_source(layout, request, ranking.kernel);

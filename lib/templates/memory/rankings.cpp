@@ -22,7 +22,6 @@ std::vector<int> doublings(int first, int last) {
 struct MemoryTeam {
   int axis_threads = 1;
   int side_threads = 1;
-  int cluster_blocks = 1;
   int vector = 1;      ///< Elements in a load.
   int lines = 1;       ///< For each thread.
   double vectors = 0;  ///< In a line.
@@ -62,14 +61,18 @@ class MemoryRanker {
 
   MemoryRanking transpose() const {
     MemoryRanking ranking{"transpose", "memory_transpose.cu"};
-    for (const int threads : {256, 128}) {
+    for (const int threads : {256, 128, 512}) {
       for (const int read : doublings(4, 256)) {
         for (const int write : doublings(4, 256)) {
           const int elements = read * write / threads;
           if (elements < layout_.widest || elements > 32) continue;
-          const double narrowest = std::min(contiguous(read, inner_), contiguous(write, length_));
+          if ((read + 1) * write * 4 > device_.max_shared_bytes) continue;
+          // Unaligned rows begin and end in part of a sector, which a write must first read.
+          const double write_share = layout_.alignment(layout_.along, sizes_) == layout_.widest ? 1 : 0.25;
+          const double run_bytes =
+              2 / ((1 / contiguous(read, inner_)) + (1 / (write_share * contiguous(write, length_))));
           const MemoryWork work{.bytes = traffic(1),
-                                .contiguous_bytes = narrowest,
+                                .contiguous_bytes = run_bytes,
                                 .blocks = outer_ * pieces_of(inner_, read) * pieces_of(length_, write),
                                 .block_threads = threads,
                                 .registers = 24 + elements,
@@ -85,13 +88,14 @@ class MemoryRanker {
   MemoryRanking resident() const {
     MemoryRanking ranking{"resident", "memory_resident.cu"};
     for (MemoryTeam& team : teams(16)) {
-      const double held = pieces_of(team.vectors, team.axis_threads * team.cluster_blocks) * team.vector;
+      const double held = pieces_of(team.vectors, team.axis_threads * team.work.cluster_blocks) * team.vector;
       if (held > 128) continue;
       team.work.registers = static_cast<int>(held) + 32 + ((team.lines - 1) * 3);
       if (team.work.registers * team.work.block_threads > 65536) continue;
       team.work.bytes = traffic(1);
       team.work.instructions += held * element_instructions;
-      team.work.round_trips += 1.5;
+      // The fuller the registers, the fewer of the last phase's accesses overlap.
+      team.work.round_trips += 1 + std::pow(held / 48, 2);
       add(ranking, team.work, team.knobs);
     }
     return ranking;
@@ -104,9 +108,11 @@ class MemoryRanker {
       for (const int items : doublings(1, 32 / team.vector > 16 ? 16 : 8)) {
         const double tiles = pieces_of(team.vectors, team.axis_threads * items);
         for (const int splits :
-             doublings(1, team.cluster_blocks > 1 ? 1 : static_cast<int>(std::min(tiles, 2048.0)))) {
-          MemoryWork work = streaming(team, items, passes * pieces_of(tiles, splits * team.cluster_blocks));
+             doublings(1, team.work.cluster_blocks > 1 ? 1 : static_cast<int>(std::min(tiles, 2048.0)))) {
+          MemoryWork work =
+              streaming(team, items, passes * pieces_of(tiles, splits * team.work.cluster_blocks));
           work.bytes = traffic(passes);
+          work.only_reads = passes == 1;
           work.blocks *= splits;
           if (splits > 1) {
             // Every block that writes first merges all the partial states of its lines.
@@ -217,14 +223,13 @@ class MemoryRanker {
   std::optional<MemoryTeam> arrange(int axis, int side, int cluster) const {
     const bool is_rows = layout_.form == MemoryLayout::Form::rows;
     const bool peels = layout_.peels() && axis >= 16 && length_ >= 32 * layout_.widest;
-    MemoryTeam team{axis, side, cluster,
-                    peels ? layout_.widest : layout_.alignment(layout_.vector_run(), sizes_)};
+    MemoryTeam team{axis, side, peels ? layout_.widest : layout_.alignment(layout_.vector_run(), sizes_)};
     team.lines = is_rows ? 1 : team.vector;
     team.vectors = is_rows ? std::floor(length_ / team.vector) : length_;
     const int block = std::max(axis * side, 128);
     const int layers = axis / layer_members(team);
     const int slots = (layers > 1 ? layers : 0) + (cluster > 1 ? cluster : 0);
-    if (block / axis * team.lines * slots * memory_state_bytes(layout_.operation) > 49152)
+    if (block / axis * team.lines * slots * memory_state_bytes(layout_.operation) > 48000)
       return std::nullopt;
     const double strips = outer_ * pieces_of(inner_, side * team.vector);
     const double merges =
@@ -233,8 +238,9 @@ class MemoryRanker {
                                              : contiguous(side * team.vector, inner_),
                  .blocks = pieces_of(strips, block / (axis * side)) * cluster,
                  .block_threads = block,
-                 .instructions = 60 + (merges * team.lines * memory_state_bytes(layout_.operation)),
-                 .round_trips = (layers > 1 ? 0.02 * layers : 0) + (cluster > 1 ? 1 : 0)};
+                 .cluster_blocks = cluster,
+                 .instructions = 120 + (merges * team.lines * memory_state_bytes(layout_.operation)),
+                 .round_trips = (layers > 1 ? 0.02 * layers : 0) + (cluster > 1 ? 0.5 + (cluster / 8.0) : 0)};
     team.knobs = {{"AXIS_THREADS", axis}, {"CLUSTER_BLOCKS", cluster}};
     if (!is_rows) team.knobs["SIDE_THREADS"] = side;
     return team;
@@ -244,7 +250,7 @@ class MemoryRanker {
     std::vector<MemoryTeam> all;
     for (const int cluster : doublings(1, device_.arch >= 90 ? max_cluster : 1)) {
       for (const int side : doublings(1, layout_.form == MemoryLayout::Form::rows ? 1 : 256)) {
-        for (const int axis : doublings(1, 1024 / side)) {
+        for (const int axis : doublings(cluster > 1 ? std::max(1, 128 / side) : 1, 1024 / side)) {
           if (auto team = arrange(axis, side, cluster)) all.push_back(std::move(*team));
         }
       }

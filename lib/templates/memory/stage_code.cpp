@@ -120,7 +120,7 @@ struct StageWriter {
     const std::string width = always_fits ? "WIDEST" : fmt::format("KF_RUN_{}{}", name, i);
     return (always_fits ? "" : fmt::format("//kf let {} = {}\n", width, layout.alignment(run))) +
            fmt::format("  Operand<{}, N, {}, {}, {}> v{};\n", stored_type(type(i)), width, advances,
-                       layout.spans_all(axes) ? "STREAM_LOADS != 0" : "false", i);
+                       layout.spans_all(axes) ? "STREAM_LOADS" : "false", i);
   }
 
   std::string cuda_struct(std::string_view title, bool runs_along, std::string_view further_parameter) const {
