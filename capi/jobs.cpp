@@ -130,6 +130,13 @@ kf_status kf_replay(kf_context* context, const char* space_path, const char* opt
   });
 }
 
+kf_status kf_init_task(kf_context* context, const char* kernel_path, const char* options_json,
+                       kf_result** out, kf_error** error) {
+  return produce(out, error, [&] {
+    return draft(required(kernel_path, "kernel_path"), options_for(context, options_json, OptionSet::init));
+  });
+}
+
 void kf_cancel(kf_context* context) {
   if (context == nullptr) return;
   const std::scoped_lock lock(context->mutex);

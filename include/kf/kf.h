@@ -77,6 +77,8 @@ kf_status kf_space(kf_context* context, const kf_task* task, kf_result** out, kf
 kf_status kf_devices(kf_context* context, kf_result** out, kf_error** error);
 kf_status kf_replay(kf_context* context, const char* space_path, const char* options_json, kf_result** out,
                     kf_error** error);
+kf_status kf_init_task(kf_context* context, const char* kernel_path, const char* options_json,
+                       kf_result** out, kf_error** error);
 
 /* Stops the calls now running on `context`; safe from any thread, but not from a signal handler.
  * kf_optimize then confirms and returns its best so far. A second kf_cancel abandons that too. */

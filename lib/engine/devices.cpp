@@ -14,11 +14,6 @@ namespace {
 
 constexpr std::array offered_languages{Language::cuda, Language::opencl};
 
-std::string backend_name(Language language) {
-  if (language == Language::sycl) return "sycl";
-  return language == Language::cuda ? "cuda" : "opencl";
-}
-
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
@@ -27,7 +22,7 @@ bool is_number(std::string_view text) {
 std::optional<Language> language_named(const std::string& wanted) {
   if (wanted.empty() || wanted == "gpu" || wanted == "cpu" || is_number(wanted)) return std::nullopt;
   for (const Language language : {Language::cuda, Language::opencl, Language::sycl}) {
-    const std::string name = backend_name(language);
+    const std::string name(to_string(language));
     if (wanted == name || (wanted.starts_with(name + ":") && is_number(wanted.substr(name.size() + 1))))
       return language;
   }
@@ -39,11 +34,11 @@ std::optional<Language> language_named(const std::string& wanted) {
 
 bool is_wanted(const DeviceInfo& device, const std::string& wanted) {
   return wanted.empty() || wanted == device.id || wanted == (device.is_cpu ? "cpu" : "gpu") ||
-         wanted == backend_name(device.language) || device.id.ends_with(":" + wanted);
+         wanted == to_string(device.language) || device.id.ends_with(":" + wanted);
 }
 
 Json describe_backend(Language language, const ProbeReply& probe) {
-  Json backend{{"name", backend_name(language)}, {"available", !probe.devices.empty()}};
+  Json backend{{"name", to_string(language)}, {"available", !probe.devices.empty()}};
   if (probe.devices.empty()) {
     backend["reason"] = probe.problem;
     return backend;
@@ -91,7 +86,7 @@ Json list_devices(const Options& options) {
     for (const DeviceInfo& device : probe.devices) {
       listing["devices"].push_back({{"id", device.id},
                                     {"name", device.name},
-                                    {"backend", backend_name(language)},
+                                    {"backend", to_string(language)},
                                     {"type", device.is_cpu ? "cpu" : "gpu"},
                                     {"driver", device.driver},
                                     {"compiler", device.compiler},

@@ -11,5 +11,7 @@ Json optimize(const Task& task, const Options& options, Hooks& hooks);
 Json check(const Task& task, const SourceText& source, const Options& options, Hooks& hooks);
 /// Needs a device only if a `require` or a template does.
 Json count_space(const Task& task, const Options& options);
+/// A commented task for a kernel file, written to `options.out` if that is set.
+Json draft(const fs::path& kernel, const Options& options);
 
 }  // namespace kf

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int most_unconfirmed = 2;
 /// Past the deadline, this many finalists may still fail before the baseline wins by default.
-constexpr int most_failures_when_late = 4;
+constexpr int most_failures_when_late = 3;
 
 class FinalRound {
  public:
@@ -79,6 +79,8 @@ class FinalRound {
                               (is_late && failures_ >= most_failures_when_late))) {
       return nullptr;
     }
+    // With nothing to fall back on, it is worth trying for longer.
+    if (is_late && failures_ >= 4 * most_failures_when_late) return nullptr;
     const std::vector<Entry*> ranked = contenders();
     return ranked.empty() ? nullptr : ranked.front();
   }

@@ -12,6 +12,7 @@ namespace kf {
 namespace {
 
 std::vector<std::string> keys_of(OptionSet set) {
+  if (set == OptionSet::init) return {"out", "kernel"};
   if (set == OptionSet::replay) return {"evaluations", "strategy", "seed", "seeds", "prior", "parallel"};
   std::vector<std::string> keys{"device",          "archive", "trial-timeout",
                                 "compile-timeout", "jobs",    "worker-path"};
@@ -89,6 +90,7 @@ void apply_option(const std::string& key, const OptionValue& value, Options& opt
   if (key == "jobs") options.jobs = std::min(value.whole(1), most_jobs);
   if (key == "no-certify") options.certify = !value.flag();
   if (key == "reference-version") options.reference_version = value.text();
+  if (key == "kernel") options.kernel_name = value.text();
   if (key == "seeds") options.seeds = value.whole(1);
   if (key == "parallel") options.parallel = value.whole(1);
   if (key == "prior") options.priors = value.paths();

@@ -26,6 +26,7 @@ struct Options {
   std::optional<std::size_t> jobs;
   bool certify = true;
   std::string reference_version;
+  std::string kernel_name;  ///< Of init alone.
   // Of replay alone.
   std::optional<std::size_t> seeds;
   std::optional<std::size_t> parallel;
@@ -33,7 +34,7 @@ struct Options {
 };
 
 /// The keys that each entry point takes.
-enum class OptionSet : std::uint8_t { context, optimize, check, replay };
+enum class OptionSet : std::uint8_t { context, optimize, check, replay, init };
 
 /// Applies a JSON object, which may be empty text, over `defaults`. Throws bad_input for an unknown key or a
 /// bad value.

@@ -13,10 +13,10 @@ namespace kf {
 namespace {
 
 using enum Distribution;
-constexpr std::array every_distribution{signed_values, large,    tied,  negative, huge,
-                                        tiny,          positive, heavy, spiked};
+constexpr std::array every_distribution{signed_values, large, whole,    tied,  negative,
+                                        huge,          tiny,  positive, heavy, spiked};
 /// These leave every element a say in the output, which is what finds a mishandled tail.
-constexpr std::array tail_distributions{signed_values, spiked, tied, signed_values, negative, positive};
+constexpr std::array tail_distributions{signed_values, spiked, whole, signed_values, negative, positive};
 /// Primes, and the neighbours of the powers of two that warps, vectors and tiles come in.
 constexpr auto awkward_sizes = std::to_array<std::int64_t>(
     {33, 31, 1031, 2, 3, 7, 17, 65, 97, 127, 129, 255, 257, 513, 1023, 2053, 4099});
@@ -41,7 +41,9 @@ class CasePlanner {
       : request_(request), free_(free_sizes(request.task)), random_(request.seed) {}
 
   std::vector<Case> plan() {
-    if (!free_.empty()) request_.depth == Depth::simulator ? add_simulated_sizes() : add_other_sizes();
+    if (!free_.empty() && request_.depth == Depth::simulator) add_simulated_sizes();
+    if (request_.depth == Depth::longest) add_longest_sizes();
+    if (!free_.empty() && request_.depth >= Depth::trial) add_other_sizes();
     if (request_.depth >= Depth::leader) add_own_shape();
     if (!has_random_inputs(request_.task))
       cases_.resize(std::min<std::size_t>(cases_.size(), free_.empty() ? 2 : cases_.size()));
@@ -120,6 +122,15 @@ class CasePlanner {
     add_near(every_size([&](const std::string& name) { return name == last ? 521 : 2; }), signed_values);
   }
 
+  void add_longest_sizes() {
+    constexpr std::int64_t checked_elements = 1 << 15;
+    for (const auto& [focus, range] : free_) {
+      Sizes sizes = every_size([](const std::string&) { return 1; });
+      sizes[focus] = range.high;
+      add_near(limited(sizes, checked_elements, focus), signed_values);
+    }
+  }
+
   void add_other_sizes() {
     // With one size alone, a few hundred elements would fit in a single block.
     const auto middling = [&](const std::string&) {
@@ -152,7 +163,7 @@ class CasePlanner {
       for (const std::int64_t value : {range.high, std::max(range.low, (range.high / 3 * 2) | 1)}) {
         const Sizes sizes =
             every_size([&, &chosen = focus](const std::string& name) { return name == chosen ? value : 3; });
-        add_near(limited(sizes, large_elements(), focus), next_tail_distribution());
+        add_near(limited(sizes, large_elements(), focus), value == range.high ? whole : signed_values);
       }
     }
     if (request_.depth != Depth::winner) return;

@@ -20,6 +20,7 @@ struct Case {
 /// How much checking a candidate has earned.
 enum class Depth : std::uint8_t {
   simulator,  ///< For a sanitizer that interprets each instruction: two very small cases.
+  longest,    ///< For a memory checker: each size at its largest, where fixed arrays overflow.
   trial,      ///< Every trial: two small cases.
   leader,     ///< A would-be leader: every distribution and kind of size.
   winner,     ///< That, and more of it at full size.

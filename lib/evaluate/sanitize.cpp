@@ -43,21 +43,25 @@ std::vector<SanitizerRun> plan_runs(const Lab& lab, Builder& builder, Examiner& 
                                     const Variant& variant) {
   const bool is_simulated = !lab.backend.sanitizers(false).at(0).simulated_device.empty();
   std::vector<SanitizerRun> runs;
-  for (const Case& each : sanitizer_cases(examiner, variant, is_simulated)) {
+  const auto add = [&](const Case& each, bool needs_every_tool) {
+    LaunchPlan plan;
     try {
-      const LaunchPlan plan = builder.realize(variant, examiner.runner().instance_for(each)).plan;
-      constexpr std::int64_t simulated_threads = 16384;
-      const bool is_large = is_simulated && thread_count(plan) > simulated_threads;
-      // With blocks left out, a later launch would read what was never written.
-      const bool is_one_launch = plan.launches.size() == 1 && plan.launches[0].repeat == 1;
-      if (is_large && !is_one_launch && !runs.empty()) continue;
-      for (const Sanitizer& sanitizer : lab.backend.sanitizers(is_large && is_one_launch)) {
-        runs.push_back({each, sanitizer, is_large && is_one_launch});
-      }
+      plan = builder.realize(variant, examiner.runner().instance_for(each)).plan;
     } catch (const Rejection&) {
-      continue;  // The other checks have dealt with sizes that it cannot take.
+      return;  // The other checks have dealt with sizes that it cannot take.
     }
-  }
+    constexpr std::int64_t simulated_threads = 16384;
+    const bool is_large = is_simulated && thread_count(plan) > simulated_threads;
+    // With blocks left out, a later launch would read what was never written.
+    const bool is_one_launch = plan.launches.size() == 1 && plan.launches[0].repeat == 1;
+    if (is_large && !is_one_launch && !runs.empty()) return;
+    for (const Sanitizer& sanitizer : lab.backend.sanitizers(is_large && is_one_launch)) {
+      runs.push_back({each, sanitizer, is_large && is_one_launch});
+      if (!needs_every_tool) return;  // The first is the memory checker.
+    }
+  };
+  for (const Case& each : sanitizer_cases(examiner, variant, is_simulated)) add(each, true);
+  for (const Case& each : examiner.small_cases(variant, Depth::longest)) add(each, false);
   return runs;
 }
 

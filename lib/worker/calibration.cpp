@@ -49,15 +49,20 @@ class Calibration {
       if (!output.is_calibrated()) continue;
       const ToleranceBounds bounds = tolerance_bounds(output.spec.type, expectation_.precision);
       // Sums of small whole numbers are exact in any order, so one missing term shows however long they are.
-      const bool is_exact = distribution == Distribution::tied && output.summary.fractional == 0 &&
-                            output.summary.max_magnitude < 0x1p22;
+      const bool is_exact = (distribution == Distribution::tied || distribution == Distribution::whole) &&
+                            output.summary.fractional == 0 && output.summary.max_magnitude < 0x1p22;
       const double reordering = is_exact ? 0
                                          : reordering_error(output.spec.type, terms[index],
                                                             distribution != Distribution::signed_values);
+      // Spikes are there to show a whole element gone astray, and any sum that holds one is rounded at its
+      // scale.
+      const double spikes = distribution == Distribution::spiked && traits(output.spec.type).bytes >= 4
+                                ? 100 * bounds.floor
+                                : 0;
       output.sensitivity = sensitivity_margin * sensitivity[index];
-      output.limit = std::clamp(
-          std::max({std::min(start_margin * start[index], bounds.ceiling), reordering, output.sensitivity}),
-          bounds.floor, bounds.outer);
+      output.limit = std::clamp(std::max({std::min(start_margin * start[index], bounds.ceiling), reordering,
+                                          spikes, output.sensitivity}),
+                                bounds.floor, bounds.outer);
     }
   }
 

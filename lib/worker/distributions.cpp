@@ -109,6 +109,8 @@ std::string describe_inputs(const CaseData& data) {
       return scaled.empty() ? "tiny inputs" : "inputs" + scaled;
     case Distribution::tied:
       return "tied inputs";
+    case Distribution::whole:
+      return scale == 0 ? "inputs of two values" : "inputs of 1 and 2, with signs";
     case Distribution::negative:
       return scale == 0 ? "low inputs" : "negative inputs" + scaled;
     case Distribution::positive:

@@ -1,11 +1,18 @@
 #include "worker/executable.hpp"
 
+#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 namespace kf {
 namespace {
+
+std::string demangled(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return symbol.starts_with("_Z") && name ? name.get() : symbol;
+}
 
 void swap_buffers(Launch& launch, const Buffer* one, const Buffer* other) {
   const auto trade = [&](const Buffer*& buffer) {
@@ -104,7 +111,7 @@ void Executable::verify_leftovers() {
     throw Rejection(Verdict::wrong,
                     fmt::format("keeps state from one run to the next in the variable {}; restore it "
                                 "before the last launch ends, or use a `scratch` buffer",
-                                symbol));
+                                demangled(symbol)));
   }
 }
 

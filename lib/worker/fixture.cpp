@@ -144,6 +144,11 @@ void Fixture::keep_outputs_as_expected(Precision precision) {
     each.typical =
         std::min(each.summary.sum_magnitude / static_cast<double>(std::max<std::int64_t>(finite, 1)),
                  each.summary.max_magnitude);
+    // Where spikes cancel, terms that were rounded to 16 bits, as attention's weights are, leave an error on
+    // the scale of the spikes. A spike that is left out still shows.
+    if (data_.distribution == Distribution::spiked && traits(each.spec.type).bytes == 2) {
+      each.typical = std::max(each.typical, each.summary.max_magnitude / 2);
+    }
     each.limit = tolerance_bounds(each.spec.type, precision).floor;
     each.expected = bench_.device().allocate(each.spec.bytes(), data_.placement);
     const Unsealed open(each);

@@ -48,7 +48,8 @@ enum class Distribution : std::uint8_t {
   negative,
   positive,
   heavy,
-  spiked
+  spiked,
+  whole
 };
 
 /// The inputs of one case. The same description always gives the same values.

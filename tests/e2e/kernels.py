@@ -11,7 +11,10 @@ SIGNATURES = {
     "  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n",
 }
 # Costs time that no compiler can remove, and changes nothing.
-WASTE = "volatile int sink = 0; for (int step = 0; step < WASTE; ++step) sink += step;"
+WASTE = (
+    "unsigned sink = i; for (int step = 0; step < WASTE; ++step) sink = sink * sink + step + i; "
+    "if (sink == 0x9e3779b9u) return;"
+)
 
 
 def kernel(body="y[i] = 2 * x[i];", directives=(), backend="opencl", launch=LAUNCH):

@@ -47,7 +47,7 @@ def test_broken_files(kf):
         ("--time=soon", "duration"),
         ("--strategy=luck", "exhaustive"),
         ("--device=tpu", "not a device"),
-        ("--device=cuda:0", "OpenCL"),
+        ("--device=cuda:0", "written in opencl"),
         ("--model=openai:x", "model"),
         ("--out=task.json/out", "task.json/out"),
         ("--archive=tmp", "folder"),
@@ -64,7 +64,7 @@ def test_a_missing_device_comes_with_its_remedy(kf):
     nothing = {"OCL_ICD_VENDORS": str(kf.folder / "tmp"), "CUDA_VISIBLE_DEVICES": "-1"}
     assert_refused(kf.run("optimize", write_task(kf), **nothing), 3, "pocl-opencl-icd")
     assert_refused(kf.run("optimize", write_task(kf), "--device=opencl:9"), 3, "kf devices")
-    assert_refused(kf.run("optimize", write_task(kf, backend="cuda"), **nothing), 3, "no CUDA device")
+    assert_refused(kf.run("optimize", write_task(kf, backend="cuda"), **nothing), 3, "no cuda device")
     listing = kf.result("devices", **nothing)
     assert listing["devices"] == []
     assert all(backend["reason"] for backend in listing["backends"])

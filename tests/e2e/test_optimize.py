@@ -17,6 +17,8 @@ MODES = f"""
   #error planted
 #elif MODE == 2
   y[i + 1000000] = 0;
+#elif MODE == 3 && defined(__CUDACC__)
+  for (;;) __nanosleep(100);
 #elif MODE == 3
   for (volatile int forever = 1; forever;) {{}}
 #elif MODE == 4
@@ -144,3 +146,13 @@ def test_an_operation_needs_no_kernel(kf):
     result = kf.result("optimize", task, "--evaluations=2", "--device=opencl")
     assert result["evaluations"]["correct"] == 2
     assert result["certificate"]["shapes"][0]["claim"] == "agrees with the reference"
+
+
+def test_a_drafted_task_runs_and_never_replaces_a_file(kf):
+    kf.write("src/twice.cl", kernel())
+    assert kf.run("init", "src/twice.cl", "--out=task.json").status == 0
+    assert (
+        kf.result("optimize", "task.json", "--evaluations=1", "--no-certify")["evaluations"]["correct"] == 1
+    )
+    assert kf.run("init", "src/twice.cl", "--out=src/twice.cl").status == 2
+    assert (kf.folder / "src/twice.cl").read_text() == kernel()

@@ -1,6 +1,7 @@
 """Where the right answer comes from, and what kf says of a check's own limits."""
 
 import re
+import shutil
 import sys
 
 import numpy as np
@@ -106,7 +107,8 @@ def test_a_setup_kernel_shapes_the_inputs(kf):
 
 
 def test_a_sanitizer_that_is_not_installed_is_not_run(kf):
-    kf.write("bin/.keep", "")
+    (kf.folder / "bin").mkdir()
+    (kf.folder / "bin/ld").symlink_to(shutil.which("ld"))  # PoCL links with it.
     result = check(kf, write_task(kf), "y[i] = x[i] + x[i];", PATH=str(kf.folder / "bin"))
     oclgrind = result["certificate"]["shapes"][0]["checks"][-1]
     assert (oclgrind["status"], "not installed" in oclgrind["reason"]) == ("not run", True)

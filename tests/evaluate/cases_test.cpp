@@ -56,7 +56,7 @@ TEST_CASE("without vary there are still twenty cases, with every distribution an
     distributions.insert(each.distribution);
   }
   CHECK(seeds.size() >= 20);
-  CHECK(distributions.size() == 9);
+  CHECK(distributions.size() == 10);
   CHECK(values_of(cases, "M") == std::set<std::int64_t>{512});
 }
 

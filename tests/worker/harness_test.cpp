@@ -27,7 +27,7 @@ TEST_CASE("every narrow float survives a round trip, and ties round to even") {
 
 TEST_CASE("every distribution stays inside a declared range") {
   const DataType type = GENERATE(DataType::f32, DataType::bf16, DataType::i8, DataType::u64);
-  for (int distribution = KF_SIGNED; distribution <= KF_SPIKED; ++distribution) {
+  for (int distribution = KF_SIGNED; distribution <= KF_WHOLE; ++distribution) {
     const kf_job job = fill_job({.buffers = {{"x", type, Access::in, {4000}, ValueRange{2.1, 50.3}}},
                                  .distribution = static_cast<Distribution>(distribution)},
                                 0);

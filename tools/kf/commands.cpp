@@ -50,6 +50,8 @@ Owned<kf_result> execute(const Invocation& invocation) {
   if (command == "devices") return call(kf_result_destroy, kf_devices, context.get());
   if (command == "replay")
     return call(kf_result_destroy, kf_replay, context.get(), invocation.subject.c_str(), options.c_str());
+  if (command == "init")
+    return call(kf_result_destroy, kf_init_task, context.get(), invocation.subject.c_str(), options.c_str());
   const auto task = call(kf_task_destroy, kf_task_load, context.get(), invocation.subject.c_str());
   if (command == "space") return call(kf_result_destroy, kf_space, context.get(), task.get());
 

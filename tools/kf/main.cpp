@@ -91,12 +91,16 @@ void define_commands(CLI::App& app, Invocation& invocation) {
   replay.add_option("--prior", invocation.priors, "Another measured space to learn from; may be repeated")
       ->allow_extra_args(false);
 
+  add_flags(add_command("init", "Draft a task from a kernel's signature", "KERNEL", "A .cu or .cl file"),
+            invocation,
+            {{"out", "FILE", "Write the task here (default: print one that belongs beside the kernel)"},
+             {"kernel", "NAME", "Which of the file's kernels (default: the first)"}});
   add_command("devices", "Show what can be used here, and why the rest cannot", nullptr, nullptr);
 }
 
 int parse_and_run(int count, char** words) {
   const bool json = std::find(words, words + count, std::string_view("--json")) != words + count;
-  for (const std::string later : {"profile", "export", "serve", "init", "report", "mcp"}) {
+  for (const std::string later : {"profile", "export", "serve", "report", "mcp"}) {
     if (count > 1 && words[1] == later)
       return report_error(KF_BAD_INPUT, "this version of kf does not offer `kf " + later + "` yet", json);
   }

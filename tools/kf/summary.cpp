@@ -127,6 +127,7 @@ std::string summarize(const Invocation& invocation, const Json& result) {
   if (invocation.command == "check") return summarize_check(result);
   if (invocation.command == "space") return summarize_space(result);
   if (invocation.command == "devices") return summarize_devices(result);
+  if (invocation.command == "init") return invocation.options.contains("out") ? "" : text_of(result["text"]);
   return summarize_replay(result);
 }
 

@@ -20,6 +20,16 @@ class ChoosingCompiler final : public Compiler {
   explicit ChoosingCompiler(fs::path scratch) : scratch_(std::move(scratch)) {}
 
   BuildOutput compile(const BuildRequest& request) override {
+    BuildOutput output = compile_with_either(request);
+    if (!output.ok && mentions(output.log, "kernel launch from __device__")) {
+      output.log.insert(
+          0, "error: kf does not support device-side launches; give each kernel a `launch` directive\n");
+    }
+    return output;
+  }
+
+ private:
+  BuildOutput compile_with_either(const BuildRequest& request) {
     if (request.compiler == "nvcc") return make_nvcc(scratch_)->compile(request);
     if (!nvrtc_) nvrtc_ = make_nvrtc(scratch_);
     BuildOutput output = nvrtc_->compile(request);
@@ -32,7 +42,6 @@ class ChoosingCompiler final : public Compiler {
     }
   }
 
- private:
   fs::path scratch_;
   std::unique_ptr<Compiler> nvrtc_;
 };

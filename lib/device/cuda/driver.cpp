@@ -31,14 +31,20 @@ void Driver::check(CUresult result, std::string_view action) const {
     case CUDA_SUCCESS:
       return;
     case CUDA_ERROR_ILLEGAL_ADDRESS:
-      throw DeviceError(Kind::fault, "illegal memory access: outside every buffer, or a write to an input");
+      throw DeviceError(
+          Kind::fault,
+          "illegal memory access: outside every buffer or shared memory, or a write to an input");
+    case CUDA_ERROR_LAUNCH_FAILED:
+      throw DeviceError(Kind::fault,
+                        error_text(*this, result) + "; often a trap, or a failed barrier or bulk copy");
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+      throw DeviceError(Kind::fault,
+                        error_text(*this, result) + "; often a *_sync mask that leaves out a calling lane");
     case CUDA_ERROR_ASSERT:
     case CUDA_ERROR_HARDWARE_STACK_ERROR:
-    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
     case CUDA_ERROR_MISALIGNED_ADDRESS:
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:
     case CUDA_ERROR_INVALID_PC:
-    case CUDA_ERROR_LAUNCH_FAILED:
     case CUDA_ERROR_LAUNCH_TIMEOUT:
     case CUDA_ERROR_UNKNOWN:
       throw DeviceError(Kind::fault, error_text(*this, result));

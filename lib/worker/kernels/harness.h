@@ -7,7 +7,18 @@
 // NOLINTBEGIN(modernize-*,performance-enum-size): OpenCL C has none of the newer forms.
 enum { KF_FILL, KF_PERTURB, KF_CHECKSUM, KF_SUMMARIZE, KF_COMPARE };
 // In the order of kf::Distribution.
-enum { KF_SIGNED, KF_LARGE, KF_HUGE, KF_TINY, KF_TIED, KF_NEGATIVE, KF_POSITIVE, KF_HEAVY, KF_SPIKED };
+enum {
+  KF_SIGNED,
+  KF_LARGE,
+  KF_HUGE,
+  KF_TINY,
+  KF_TIED,
+  KF_NEGATIVE,
+  KF_POSITIVE,
+  KF_HEAVY,
+  KF_SPIKED,
+  KF_WHOLE
+};
 enum { KF_MAX_RANK = 8, KF_ULP_BUCKETS = 7, KF_NEIGHBOURS = 32 };
 
 // Every field has 8 bytes, so that all three compilers agree on the layout.
@@ -72,6 +83,7 @@ KF_FUNCTION double kf_draw_unbounded(const kf_job* job, kf_i64 index, kf_u64 bit
   const kf_u64 sum = (bits >> 32) + (bits & 0xffffffffUL) + (more >> 32) + (more & 0xffffffffUL);
   const double normal = ((double)(kf_i64)sum * kf_power_of_two(-32) - 2) * 1.7320508075688772;
   if (job->distribution == KF_TIED) return (double)(kf_i64)(more % 5) - 2;
+  if (job->distribution == KF_WHOLE) return ((more & 1) != 0 ? 1 : -1) * ((more & 2) != 0 ? 1 : 2);
   if (job->distribution == KF_NEGATIVE) return -1.5 - (2.5 * kf_unit(more));
   if (job->distribution == KF_POSITIVE) return kf_unit(more);
   if (job->distribution == KF_HEAVY) return normal / (kf_unit(kf_mix(more)) + kf_power_of_two(-8));
@@ -86,6 +98,7 @@ KF_FUNCTION double kf_draw_in_range(const kf_job* job, kf_i64 index, kf_u64 bits
   if (job->distribution == KF_LARGE) place = (more & 1) != 0 ? place / 16 : 1 - (place / 16);
   if (job->distribution == KF_HUGE) place = (double)(kf_i64)(more & 1);
   if (job->distribution == KF_TIED) place = (double)(kf_i64)(more % 5) / 4;
+  if (job->distribution == KF_WHOLE) place = 1 - ((double)(kf_i64)(more & 1) / 2);
   if (job->distribution == KF_NEGATIVE) place = place / 4;
   if (job->distribution == KF_POSITIVE) place = 1 - (place / 4);
   if (job->distribution == KF_HEAVY) scale *= kf_power_of_two(-(int)(more % 16));
