@@ -14,7 +14,7 @@ namespace {
 // The hybrid's opening.
 constexpr std::size_t most_champions = 5;
 constexpr std::size_t most_hypercube_points = 5;
-constexpr double uneven_value_share = 0.15;
+constexpr double uneven_value_share = 0.05;
 
 // The candidates for each of its proposals.
 constexpr std::size_t prior_favourites = 32;
