@@ -41,7 +41,7 @@ TEST_CASE("a space reads the same however it was saved") {
                                     "sep=;\nBLOCK;TYPE;time_ms\n32;half;1,5\n64;float;\n",
                                     "Run of 3 May, \"final\n\n\"BLOCK\", \"TYPE\" ,Time (ms),\n,,,\n32.0, "
                                     "half ,\"1,5\",\n# slow\n64,float,\"\",\n\n",
-                                    ",time_us,BLOCK,TYPE\n0,1.5e3,32,half\n1,,64,float\n");
+                                    ",time_us,TYPE,BLOCK\n0,1.5e3,half,32\n1,,float,64\n");
   CAPTURE(text);
   const MeasuredSpace space = read_space_file(TempFolder().write("space.csv", text));
   REQUIRE(space.knobs().size() == 2);
@@ -67,6 +67,7 @@ TEST_CASE("a malformed space is refused with the line and the cause") {
        {"A,time_ms\n1,-1\n", "line 2: time_ms is \"-1\""},
        {"A,time_ms\n1,0\n", "line 2: time_ms is \"0\""},
        {"A,time_ms\n1,nan\n", "line 2: time_ms is \"nan\""},
+       {"A,B,time_ms\n1,1,1\n2,n/a,1\n2,2,1\n", "line 3: B is \"n/a\", but a number on every other line"},
        {"A,time_ms\n,1\n", "line 2: A is \"\", but every knob needs a value"},
        {"A,time_ms\n1,1\n2,1\n1.0,3\n", "line 4: duplicate of the knob values on line 2"},
        {"A;time_ms\n512;1,5\n1.024;2,5\n", "line 3: A is \"1.024\", which may hold decimals or thousands"},

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -69,7 +70,7 @@ class SpaceReader {
   MeasuredSpace read() && {
     rows_.resize(table_.rows.size());
     std::set<std::string> seen;
-    for (std::size_t column = 0; column < table_.header.cells.size(); ++column) {
+    for (const std::size_t column : columns_by_name()) {
       const std::string& heading = table_.header.cells[column];
       if (heading.empty()) {
         require_ignorable(column);
@@ -95,6 +96,25 @@ class SpaceReader {
   [[noreturn]] void fail_cell(const CsvRow& row, std::size_t column, std::string_view cause) const {
     fail(row.line, fmt::format("{} is \"{}\", {}", abbreviate(table_.header.cells[column]),
                                abbreviate(row.cells[column]), cause));
+  }
+
+  /// In this order, a seed gives the same search however the columns were arranged.
+  std::vector<std::size_t> columns_by_name() const {
+    std::vector<std::size_t> columns(table_.header.cells.size());
+    std::iota(columns.begin(), columns.end(), 0U);
+    std::ranges::sort(columns, {}, [&](std::size_t column) { return table_.header.cells[column]; });
+    return columns;
+  }
+
+  /// A knob may mix words and numbers. But beside other knobs a value recurs, so a lone word is a damaged
+  /// cell.
+  void require_no_stray_word(std::size_t column) const {
+    if (table_.header.cells.size() < 3 || table_.rows.size() < 3) return;
+    const auto has_word = [&](const CsvRow& row) {
+      return std::holds_alternative<std::string>(parse_knob_cell(row.cells[column]));
+    };
+    if (std::ranges::count_if(table_.rows, has_word) != 1) return;
+    fail_cell(*std::ranges::find_if(table_.rows, has_word), column, "but a number on every other line");
   }
 
   /// A column may go without a name if it is a margin, or the row numbers that pandas and R write first.
@@ -155,6 +175,7 @@ class SpaceReader {
       if (is_new) knob.values.push_back(entry->first);
       rows_[index].point.push_back(entry->second);
     }
+    require_no_stray_word(column);
   }
 
   void require_distinct_points() const {
