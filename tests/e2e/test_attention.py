@@ -66,8 +66,8 @@ def test_other_conventions_are_wrong(kf, holes):
 
 @pytest.mark.cuda
 @pytest.mark.parametrize(("element", "causal"), [("bf16", True), ("f16", False)])
-def test_tensor_core_templates_are_right_at_awkward_sizes(kf, element, causal):
+def test_cuda_templates_are_right_at_awkward_sizes(kf, element, causal):
     shapes = [sizes(1, 1, 1, 1, 1, 64), sizes(3, 6, 2, 31, 33, 128), sizes(2, 4, 1, 3, 4099, 80)]
-    shapes.append(sizes(5, 14, 7, 1021, 1031, 128))
-    trials = first_trials(kf, task(shapes, type=element, causal=causal), "cuda:0", 48)
+    shapes += [sizes(5, 14, 7, 1021, 1031, 128), sizes(1, 2, 2, 257, 521, 256), sizes(1, 2, 1, 97, 97, 33)]
+    trials = first_trials(kf, task(shapes, type=element, causal=causal), "cuda:0", 24)
     assert trials["correct"] == trials["total"] > 0
