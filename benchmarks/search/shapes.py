@@ -10,6 +10,7 @@ import random
 import sqlite3
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import product
@@ -35,6 +36,10 @@ def draw_shapes(seed: int) -> list[Shape]:
     return random.Random(seed).sample(shapes, SHAPE_COUNT)
 
 
+def label(shape: Shape) -> str:
+    return "x".join(map(str, shape.values()))
+
+
 @dataclass(frozen=True)
 class Searcher:
     kf: Path
@@ -43,7 +48,7 @@ class Searcher:
     options: list[str]
 
     def tune(self, shape: Shape, strategy: str, archive_name: str) -> Times:
-        task = self.folder / "task.json"
+        task = self.folder / f"{archive_name}-{label(shape)}.json"
         archive = self.folder / f"{archive_name}.db"
         task.write_text(json.dumps({"name": "gemm", "operation": {"name": "gemm"}, "shapes": [shape]}))
         command = [str(self.kf), "optimize", str(task), "--json", "--no-certify", "--strategy", strategy]
@@ -64,16 +69,23 @@ def trials_to_reach(times: Times, goal_us: float) -> int:
     return next((count for count, time_us in enumerate(times, 1) if time_us <= goal_us), len(times) + 1)
 
 
-def report(searcher: Searcher, shapes: list[Shape], strategy: str) -> None:
-    for shape in shapes[:-SCORED_COUNT]:
-        searcher.tune(shape, strategy, strategy)
+def report(searcher: Searcher, shapes: list[Shape], strategy: str, pool: ThreadPoolExecutor) -> None:
+    list(pool.map(lambda shape: searcher.tune(shape, strategy, strategy), shapes[:-SCORED_COUNT]))
+    scored = shapes[-SCORED_COUNT:]
+    pairs = [
+        [
+            pool.submit(searcher.tune, shape, strategy, name)
+            for name in (strategy, f"{strategy}-empty-{index}")
+        ]
+        for index, shape in enumerate(scored)
+    ]
     print_header([strategy, "trials after earlier shapes", "from empty", "best µs after", "from empty"])
     counts = []
-    for index, shape in enumerate(shapes[-SCORED_COUNT:]):
-        runs = [searcher.tune(shape, strategy, name) for name in (strategy, f"{strategy}-empty-{index}")]
+    for shape, pair in zip(scored, pairs, strict=True):
+        runs = [future.result() for future in pair]
         bests = [min(times) for times in runs]
         counts.append([trials_to_reach(times, MARGIN * min(bests)) for times in runs])
-        print_row([" x ".join(map(str, shape.values())), *map(str, counts[-1]), *bests])
+        print_row([label(shape), *map(str, counts[-1]), *bests])
     warm, cold = zip(*counts, strict=True)
     print(
         f"\n{strategy}: {sum(warm)} trials against {sum(cold)}, a ratio of {sum(warm) / sum(cold):.2f}",
@@ -88,11 +100,20 @@ def main() -> None:
     parser.add_argument("--strategies", nargs="+", default=["hybrid", "rl"])
     parser.add_argument("--evaluations", type=int, default=60, help="for each shape")
     parser.add_argument("--shape-seed", type=int, default=0)
+    parser.add_argument(
+        "--at-once",
+        type=int,
+        default=1,
+        help="searches that run together: quicker, but they cannot learn from each other",
+    )
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the archives")
     arguments, options = parser.parse_known_args()
-    with tempfile.TemporaryDirectory() as folder:
-        searcher = Searcher(arguments.kf, Path(folder), arguments.evaluations, options)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(arguments.at_once) as pool:
+        if arguments.keep:
+            arguments.keep.mkdir(parents=True)
+        searcher = Searcher(arguments.kf, arguments.keep or Path(scratch), arguments.evaluations, options)
         for strategy in arguments.strategies:
-            report(searcher, draw_shapes(arguments.shape_seed), strategy)
+            report(searcher, draw_shapes(arguments.shape_seed), strategy, pool)
 
 
 if __name__ == "__main__":
