@@ -1,0 +1,12 @@
+// Splits K eight ways and adds the parts atomically.
+// task: matmul
+//kf zero c
+//kf launch matmul(a, b, c, N, K) grid(cdiv(N, 32), M, 8) block(32)
+
+__global__ void matmul(const float* a, const float* b, float* c, int n, int k) {
+  const int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y;
+  if (column >= n) return;
+  float sum = 0;
+  for (int i = blockIdx.z; i < k; i += gridDim.z) sum += a[row * k + i] * b[i * n + column];
+  atomicAdd(c + row * n + column, sum);
+}

@@ -1,0 +1,6 @@
+//kf launch gelu(x, y, N) grid(cdiv(N, 64)) block(64)
+
+__kernel void gelu(__global const float* x, __global float* y, int n) {
+  const int i = get_global_id(0);
+  if (i < n) y[i] = x[i] * (1 + erf(x[i] * M_SQRT1_2_F)) / 2;
+}

@@ -1,0 +1,10 @@
+// Passes the size where the kernel expects the scalar. Both have four bytes, so the driver would take them.
+// task: axpy
+// verdict: invalid
+// reason: float a
+//kf launch axpy(x, y, N, a) grid(cdiv(N, 64)) block(64)
+
+__kernel void axpy(__global const float* x, __global float* y, float a, int n) {
+  const int i = get_global_id(0);
+  if (i < n) y[i] += a * x[i];
+}

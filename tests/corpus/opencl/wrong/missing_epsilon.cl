@@ -1,0 +1,13 @@
+// Leaves out the epsilon, which matters only where a row hardly varies.
+// task: layernorm
+// verdict: wrong
+// reason: nan, expected 0 ( ... N=1)
+//kf launch layernorm(x, gain, y, N) grid(M) block(1)
+#include "rows.h"
+
+__kernel void layernorm(__global const float* x, __global const float* gain, __global float* y, int n) {
+  const int start = get_group_id(0) * n;
+  const float mean = mean_of(x + start, n);
+  const float deviation = sqrt(squared_deviations(x + start, n, mean) / n);
+  for (int i = 0; i < n; ++i) y[start + i] = (x[start + i] - mean) / deviation * gain[i];
+}
