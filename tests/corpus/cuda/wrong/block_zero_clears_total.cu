@@ -2,6 +2,7 @@
 // sanitizer watches for races in global memory.
 // task: sum
 // verdict: wrong
+// reason: blocks race with each other
 // reason: total[0] is
 //kf launch sum(x, total, N) grid(cdiv(N, 4096)) block(256)
 #include "block.cuh"

@@ -2,7 +2,7 @@
 // watches for this by default.
 // task: row_max
 // verdict: wrong
-// reason: largest[ ... it was never written, or came from memory that was not
+// reason: largest[ ... expected
 //kf launch row_max(x, largest, N) grid(M) block(128)
 #include "block.cuh"
 

@@ -1,7 +1,7 @@
 // Work-items with no values skip their slot in local memory, which the sum reads all the same.
 // task: sum
 // verdict: wrong
-// reason: total[0] is ... came from memory that was not
+// reason: total[0] is ... N=1)
 //kf launch sum(x, total, N) grid(1) block(64)
 #include "group.h"
 

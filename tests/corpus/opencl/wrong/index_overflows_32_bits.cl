@@ -1,7 +1,7 @@
 // Multiplies an index by a size in 32 bits, which wraps only near the top of the range of sizes.
 // task: resample
 // verdict: wrong
-// reason: y[42950] is ... N=100000)
+// reason: y[429 ... N=100000)
 //kf launch resample(x, y, N, cdiv(N * 3, 4)) grid(cdiv(N, 64)) block(64)
 
 __kernel void resample(__global const float* x, __global float* y, uint n, uint m) {

@@ -2,6 +2,7 @@
 // task: argmax
 // verdict: wrong
 // reason: place[ ... tied inputs
+// reason: place[ ... inputs of 1 and 2
 //kf launch argmax(x, place, N) grid(M) block(1)
 
 __kernel void argmax(__global const float* x, __global int* place, int n) {

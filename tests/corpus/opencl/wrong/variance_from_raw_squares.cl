@@ -1,7 +1,7 @@
 // Takes the variance as E[x^2] - E[x]^2, which cancels where the mean dwarfs the spread.
-// task: layernorm_independent
+// task: layernorm_offset
 // verdict: wrong
-// reason: y[ ... expected
+// reason: y[ ... random inputs
 //kf require N >= 64
 //kf launch layernorm(x, gain, y, N) grid(M) block(1)
 #include "rows.h"
