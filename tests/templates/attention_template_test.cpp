@@ -69,7 +69,7 @@ TEST_CASE("every attention suggestion can be launched") {
   REQUIRE_FALSE(candidates.empty());
   for (const TemplateCandidate& offered : candidates) {
     const Candidate candidate = Candidate::parse({offered.name, offered.source, device.language, {}}, task);
-    CHECK(candidate.warnings() == std::vector<std::string>{});
+    CHECK(candidate.warnings().empty());
     REQUIRE_FALSE(offered.suggestions.empty());
     for (const KnobValues& knobs : offered.suggestions) {
       const Point point = find_point(candidate.knobs(), knobs).value();
