@@ -2,6 +2,8 @@
 
 #include <future>
 
+#include "evaluate/delayed_blocks.hpp"
+
 namespace kf {
 
 Certification certify(Session& session, Examiner& examiner, const Variant& variant,
@@ -20,12 +22,19 @@ Certification certify(Session& session, Examiner& examiner, const Variant& varia
     });
   }
 
+  std::future<SanitizerResult> delayed;
+  if (lab.device.language == Language::cuda) {
+    delayed =
+        std::async(std::launch::async, [&] { return run_with_delayed_blocks(lab, examiner, variant, stop); });
+  }
+
   Certification found{.suite = examiner.run_suite(variant, Depth::winner, stop),
                       .compiler = builder.build(job, stop)->output.compiler};
   if (found.suite.failure) {
     found.failure = failed_trial(*found.suite.failure);
   } else {
     found.sanitizers = run_sanitizers(lab, builder, examiner, variant, sanitizer_limit_s, stop);
+    if (delayed.valid()) found.sanitizers.push_back(delayed.get());
   }
   for (const SanitizerResult& sanitizer : found.sanitizers) {
     if (sanitizer.verdict != Verdict::correct && !found.failure)

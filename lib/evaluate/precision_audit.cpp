@@ -1,10 +1,10 @@
 #include "evaluate/precision_audit.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "base/lines.hpp"
+#include "evaluate/rename.hpp"
 
 namespace kf {
 namespace {
@@ -20,20 +20,6 @@ std::vector<std::string> approximate_functions(Language language) {
     names.insert(names.end(), {"native_" + function, "half_" + function});
   }
   return names;
-}
-
-/// Replaces whole identifiers only; false if there was none.
-bool rename_identifier(std::string& text, const std::string& name, const std::string& replacement) {
-  const auto continues_word = [&](std::size_t at) {
-    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-  };
-  bool found = false;
-  for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
-    if (continues_word(at - 1) || continues_word(at + name.size())) continue;
-    text.replace(at, name.size(), replacement);
-    found = true;
-  }
-  return found;
 }
 
 /// The compiler decides what counts: with each call tied to a function that has no body, linking fails only
