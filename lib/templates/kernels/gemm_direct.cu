@@ -90,6 +90,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS, 1)
   const int warp = threadIdx.x / 32;
   const int layer = blockIdx.z / SPLIT;
   const Output output{c, parts, bias, m, n};
+  if (PARTS > 1) start_next_launch();
   output.prefetch_bias(blockIdx.y * TILE_N, TILE_N);
 #if SPLIT > 1
   const ClusterSum<FRAGMENTS> cluster_sum(shared + 512 * WARPS * FRAGMENTS,
@@ -111,12 +112,12 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS, 1)
 
   float4* exchange = reinterpret_cast<float4*>(shared) + lane_index();
 #pragma unroll
-  for (int i = 0; i < FRAGMENTS; ++i) exchange[(i * WARPS + warp) * 32] = fragment_of(sums, i);
+  for (int i = 0; i < FRAGMENTS; ++i) exchange[(i * WARPS + warp) * 32] = FragmentOutput<TILE_N>::fragment(sums + i / fragments_across * TILE_N / 2, i % fragments_across);
   __syncthreads();
 
-  const FragmentOutput fragments(output, layer, blockIdx.x * TILE_M, blockIdx.y * TILE_N);
+  const FragmentOutput<TILE_N> fragments(output, layer, blockIdx.x * TILE_M, blockIdx.y * TILE_N);
   const auto store = [&](u32 fragment, float4 total) {
-    fragments.store(total, fragment / fragments_across * 16, fragment % fragments_across * 8);
+    fragments.store(total, fragment / fragments_across * 16, fragment % fragments_across);
   };
 #if SPLIT > 1
   cluster_wait();

@@ -143,15 +143,10 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     slabs[1].multiply(sums);
   }
 
-  const FragmentOutput fragments({c, parts, bias, m, n}, work.layer, work.top + warp_top,
+  const FragmentOutput<WARP_N> fragments({c, parts, bias, m, n}, work.layer, work.top + warp_top,
                                  work.left + warp_left);
 #pragma unroll
-  for (int i = 0; i < WARP_M / 16; ++i) {
-#pragma unroll
-    for (int j = 0; j < WARP_N / 8; ++j) {
-      fragments.store(fragment_of(sums[i], j), 16 * i, 8 * j);
-    }
-  }
+  for (int i = 0; i < WARP_M / 16; ++i) fragments.store_strip(sums[i], 16 * i);
 }
 
 #include "gemm_parts.cuh"

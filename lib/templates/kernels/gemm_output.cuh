@@ -12,6 +12,19 @@ KF_DEVICE int lane_index() {
   return threadIdx.x % 32;
 }
 
+// Lets the next launch, if it is marked `overlap`, start up while this one runs.
+KF_DEVICE void start_next_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+KF_DEVICE void await_previous_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 // Turns sums into elements of c. With PARTS > 1, K is shared among blocks that cannot see each other: each
 // leaves its sums in a layer of `parts`, and gemm_sum_parts finishes them.
 struct Output {
@@ -98,6 +111,15 @@ class ThreadOutput {
     }
   }
 
+  // For four columns of a 16-bit c whose rows are aligned.
+  template <typename T = Element>
+  KF_DEVICE void store(float4 sums, int y, int x) const {
+    const float2 low = output_.finish(sums.x, sums.y, column_ + x);
+    const float2 high = output_.finish(sums.z, sums.w, column_ + x + 2);
+    asm volatile(KF_STORE_IF("v2.b32", "{%2, %3}")::"r"(int{y < rows_ && x < columns_}), "l"(at(y, x)),
+                 "r"(pack2<T>(low.x, low.y)), "r"(pack2<T>(high.x, high.y)));
+  }
+
  private:
 #if PARTS > 1
   using Stored = float;
@@ -112,36 +134,57 @@ class ThreadOutput {
   int rows_, columns_, column_;
 };
 
-// A warp's stores of fragments: 16 x 8 sums, four to a lane, as the tensor cores leave them. If `Swapped`,
-// the fragments are those of the transpose of c.
-template <bool Swapped = false>
+// A warp's stores of the sums of tensor cores. Each strip of 16 x `Width` sums is cut into fragments of four
+// sums a lane. If `Swapped`, the strips are those of the transpose of c.
+template <int Width, bool Swapped = false>
 class FragmentOutput {
  public:
   KF_DEVICE FragmentOutput(const Output& output, int layer, int top, int left)
-      : thread_(output, layer, top + (Swapped ? lane_index() % 4 * 2 : lane_index() / 4),
-                left + (Swapped ? lane_index() / 4 : lane_index() % 4 * 2)) {}
+      : thread_(output, layer, top + (Swapped ? lane_across() : lane_index() / 4),
+                left + (Swapped ? lane_index() / 4 : lane_across())) {}
 
-  // The fragment `down` rows and `across` columns from the corner.
-  KF_DEVICE void store(float4 sums, int down, int across) const {
+  // Fragment `index` of a strip. Called by the whole warp.
+  static KF_DEVICE float4 fragment(const float* strip, int index) {
+    if (!regrouped) return {strip[4 * index], strip[4 * index + 1], strip[4 * index + 2], strip[4 * index + 3]};
+    const float* left = strip + index / 2 * 8 + index % 2 * 2;
+    const float* right = left + 4;
+    const bool odd = lane_index() % 2;
+    const float x = __shfl_xor_sync(0xffffffff, odd ? left[0] : right[0], 1);
+    const float y = __shfl_xor_sync(0xffffffff, odd ? left[1] : right[1], 1);
+    return odd ? float4{x, y, right[0], right[1]} : float4{left[0], left[1], x, y};
+  }
+
+  // Fragment `index` of the strip that lies `down` rows from the corner.
+  KF_DEVICE void store(float4 sums, u32 down, u32 index) const {
     if constexpr (Swapped) {
-      thread_.store(sums.x, across, down);
-      thread_.store(sums.y, across + 1, down);
-      thread_.store(sums.z, across, down + 8);
-      thread_.store(sums.w, across + 1, down + 8);
+      thread_.store(sums.x, 8 * index, down);
+      thread_.store(sums.y, 8 * index + 1, down);
+      thread_.store(sums.z, 8 * index, down + 8);
+      thread_.store(sums.w, 8 * index + 1, down + 8);
+    } else if constexpr (regrouped) {
+      thread_.store(sums, down + index % 2 * 8, index / 2 * 16);
     } else {
-      thread_.store(sums.x, sums.y, down, across);
-      thread_.store(sums.z, sums.w, down + 8, across);
+      thread_.store(sums.x, sums.y, down, 8 * index);
+      thread_.store(sums.z, sums.w, down + 8, 8 * index);
     }
   }
 
+  KF_DEVICE void store_strip(const float* strip, u32 down) const {
+#pragma unroll
+    for (int index = 0; index < Width / 8; ++index) store(fragment(strip, index), down, index);
+  }
+
  private:
+  // The tensor cores leave 16 x 8 sums, whose rows would fill only half a sector of a 16-bit c. Neighbouring
+  // lanes then trade sums, to make fragments of 8 x 16.
+  static constexpr bool regrouped = !Swapped && C_VECTOR == 8 && PARTS == 1 && Width % 16 == 0;
+
+  static KF_DEVICE int lane_across() {
+    return regrouped ? lane_index() % 2 * 8 + lane_index() / 2 % 2 * 4 : lane_index() % 4 * 2;
+  }
+
   ThreadOutput thread_;
 };
-
-// Fragment `index` of an array of sums.
-KF_DEVICE float4 fragment_of(const float* sums, int index) {
-  return {sums[4 * index], sums[4 * index + 1], sums[4 * index + 2], sums[4 * index + 3]};
-}
 
 KF_DEVICE float4 operator+(float4 left, float4 right) {
   return {left.x + right.x, left.y + right.y, left.z + right.z, left.w + right.w};

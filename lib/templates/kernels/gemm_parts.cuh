@@ -13,9 +13,13 @@ extern "C" __global__ void gemm_sum_parts(Element* c, const float* parts, const 
   const int area = m * n;
   const Output output{c, nullptr, bias, m, n};
   const float* first = parts + index / area * area * PARTS + index % area;
+  int column = index % n;
+  output.prefetch_bias(column, 1);
+  asm volatile("" : "+l"(first), "+r"(column));
+  await_previous_launch();
   float sum = 0;
 #pragma unroll
-  for (int part = 0; part < PARTS; ++part) sum += first[part * area];
-  c[index] = from_float<Element>(output.finish(sum, index % n));
+  for (int part = 0; part < PARTS; ++part) sum += __ldcg(first + part * area);
+  c[index] = from_float<Element>(output.finish(sum, column));
 }
 #endif

@@ -23,8 +23,7 @@
 //kf tune ZIGZAG = 0, 1
 // Starts no more blocks than it takes to finish in the same number of waves.
 //kf tune EVEN = 0, 1
-// Cycles by which the second warpgroup trails the first, so that one multiplies while the other rounds.
-//kf tune STAGGER = 0, 400, 1000
+//kf tune PREFETCH = 0, 1, 2
 
 //kf let SWAP = 0
 //kf let PARTS = 1
@@ -33,7 +32,6 @@
 //kf let SHARING = 1 if PING_PONG else CONSUMERS
 //kf require TEAM <= 4 and TILE_M % (64 * SHARING) == 0
 //kf require CONSUMERS == 2 or not PING_PONG
-//kf require SHARING == 2 or STAGGER == 0
 //kf require CONSUMERS == 1 or RESIDENT == 1
 //kf require C_VECTOR == 8 and TILE_N >= 64 or not TMA_STORE
 //kf require TMA_STORE or not EVICT_C
@@ -48,6 +46,7 @@
 
 //kf let STORE_BYTES = CONSUMERS * STORE_BUFFERS * 8192 if ELEMENT_BYTES == 2 else 0
 //kf let ROOM = (MAX_SHARED + 1024) // RESIDENT - 1024 - 256 - STORE_BYTES
+//kf let LAST_SLABS = cdiv((K - 1) % (DEPTH * PANEL) + 1, PANEL // 4)
 //kf let STAGES = min(STAGE_LIMIT, ROOM // STAGE_BYTES)
 //kf require STAGES >= 2
 
@@ -57,30 +56,42 @@
 //kf let DOWN = cdiv(M, TILE_M * CLUSTER_M)
 //kf let ACROSS = cdiv(N, TILE_N * CLUSTER_N)
 //kf let JOBS = MATRICES * DOWN * ACROSS
-//kf require JOBS <= 2 ** 30
-// A cluster lies within one group of 16 or 18 multiprocessors, so clusters of four leave some idle.
-//kf let SLOTS = RESIDENT * (SM_COUNT if TEAM <= 2 else max(4, SM_COUNT // 16 * 16)) // TEAM
+//kf require JOBS < 2 ** 30
+// A cluster lies within one group of multiprocessors, so clusters of four leave up to a dozen idle.
+//kf let SLOTS = RESIDENT * (SM_COUNT if TEAM <= 2 else max(4, SM_COUNT - 12)) // TEAM
 //kf let TEAMS = cdiv(JOBS, cdiv(JOBS, SLOTS)) if EVEN else min(JOBS, SLOTS)
 // Without TMA_STORE, rows need not be aligned, and the map covers one element.
 //kf let C_PITCH = N if TMA_STORE else CHUNK
 //kf tensormap c_map = c shape(MATRICES if TMA_STORE else 1, M if TMA_STORE else 1, N if TMA_STORE else 1) strides(M * C_PITCH, C_PITCH, 1) box(1, 16, PANEL) swizzle(128)
-//kf launch gemm_persistent(c, $bias, M, N, cdiv(K, TILE_K), {i32(JOBS), i32(DOWN), i32(ACROSS), i32(GROUP)}, ZIGZAG, STAGGER, a_map, b_map, c_map) grid(TEAMS * TEAM) cluster(TEAM) block(THREADS) shared(STAGES * STAGE_BYTES + STORE_BYTES + 256)
+//kf launch gemm_persistent(c, $bias, M, N, cdiv(K, TILE_K), ZIGZAG, {i64(cdiv(2 ** 62, DOWN * ACROSS)), i64(cdiv(2 ** 62, GROUP * ACROSS)), i64(cdiv(2 ** 62, (DOWN - 1) % GROUP + 1)), i32(JOBS), i32(DOWN), i32(ACROSS)}, a_map, b_map, c_map) grid(TEAMS * TEAM) cluster(TEAM) block(THREADS) shared(STAGES * STAGE_BYTES + STORE_BYTES + 256)
+
+// Named barriers 1 and 2 give each consumer its turn.
+constexpr int ready_barrier = 3;
 
 // A job is one tile for each block of a cluster.
 struct Schedule {
-  u32 jobs, down, across, group;
+  // 2^62 over the jobs of a matrix, the jobs of a strip, and the last strip's height, rounded up. Dividing
+  // would delay the first load by hundreds of cycles.
+  u64 per_matrix, per_strip, per_last_height;
+  u32 jobs, down, across;
+
+  static KF_DEVICE u32 divide(u32 job, u64 reciprocal) {
+    const u32 scaled = 4 * job;
+    return (u64{scaled} * u32(reciprocal >> 32) + __umulhi(scaled, u32(reciprocal))) >> 32;
+  }
 
   static KF_DEVICE u32 first() { return blockIdx.x / team_size; }
   static KF_DEVICE u32 stride() { return gridDim.x / team_size; }
 
   KF_DEVICE Tile tile(u32 job) const {
-    const u32 matrix = $batched ? job / (down * across) : 0;
+    const u32 matrix = $batched ? divide(job, per_matrix) : 0;
     job -= matrix * down * across;
-    const u32 strip = job / (group * across);
-    job -= strip * group * across;
-    const u32 height = min(group, down - strip * group);
-    const u32 row = strip * group + job % height;
-    const u32 column = strip % 2 == 0 ? job / height : across - 1 - job / height;
+    const u32 strip = divide(job, per_strip);
+    job -= strip * GROUP * across;
+    const u32 height = min(GROUP, down - strip * GROUP);
+    const u32 passed = height == GROUP ? job / GROUP : divide(job, per_last_height);
+    const u32 row = strip * GROUP + job - passed * height;
+    const u32 column = strip % 2 == 0 ? passed : across - 1 - passed;
     const u32 rank = blockIdx.x % team_size;
     return {int(matrix), int(row * CLUSTER_M + rank % CLUSTER_M) * TILE_M,
             int(column * CLUSTER_N + rank / CLUSTER_M) * TILE_N};
@@ -93,7 +104,8 @@ KF_DEVICE void produce(Ring ring, const TensorMap& a_map, const TensorMap& b_map
   for (u32 job = schedule.first(); job < schedule.jobs; backwards ^= zigzag) {
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
-      ring.load(a_map, b_map, tile, (backwards ? steps - 1 - step : step) * TILE_K);
+      // The last step, which may be short, stays last.
+      ring.load(a_map, b_map, tile, (backwards && step < steps - 1 ? steps - 2 - step : step) * TILE_K);
     }
     job += schedule.stride();
     if (job < schedule.jobs) tile = schedule.tile(job);
@@ -145,14 +157,9 @@ struct Epilogue {
   KF_DEVICE Epilogue(const Output& output, const TensorMap&, u8*, int) : output(output) {}
 
   KF_DEVICE void take(const float (&sums)[BANDS][TILE_N / 2], Tile tile, bool) const {
-    const FragmentOutput fragments(output, tile.matrix, tile.top, tile.left);
+    const FragmentOutput<TILE_N> fragments(output, tile.matrix, tile.top, tile.left);
 #pragma unroll
-    for (int band = 0; band < BANDS; ++band) {
-#pragma unroll
-      for (int i = 0; i < TILE_N / 8; ++i) {
-        fragments.store(fragment_of(sums[band], i), 64 * band, 8 * i);
-      }
-    }
+    for (int band = 0; band < BANDS; ++band) fragments.store_strip(sums[band], 64 * band);
   }
   KF_DEVICE void store_due(int, int) const {}
 
@@ -161,7 +168,7 @@ struct Epilogue {
 #endif
 
 KF_DEVICE void consume(Ring ring, const Output& output, const TensorMap& c_map, u8* buffers,
-                       const Schedule& schedule, int steps, int stagger, int warp) {
+                       const Schedule& schedule, int steps, int warp) {
   const int consumer = warp / 4;
   const int first_band = PING_PONG ? 0 : consumer * BANDS;
   const u32 stride = schedule.stride() * (PING_PONG ? 2 : 1);
@@ -171,17 +178,11 @@ KF_DEVICE void consume(Ring ring, const Output& output, const TensorMap& c_map, 
     job += schedule.stride();
     ring.skip(steps);
   }
-  if (SHARING == 2 && consumer == 1 && stagger > 0) {
-    ring.await_data();
-    for (const u32 start = clock(); u32(clock()) - start < stagger;) {
-    }
-  }
   for (; job < schedule.jobs; job += stride) {
     float sums[BANDS][TILE_N / 2];
     if (PING_PONG && job != schedule.first()) named_sync(1 + consumer, 256);
     Tile tile;
     ring.multiply(sums, first_band, steps, [&](int step) {
-      // The divisions, too, hide behind the products.
       if (step == 0) {
         tile = schedule.tile(job);
         tile.top += first_band * 64 + warp % 4 * 16;
@@ -197,37 +198,45 @@ KF_DEVICE void consume(Ring ring, const Output& output, const TensorMap& c_map, 
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
-    gemm_persistent(Element* c, const Element* bias, int m, int n, int steps, Schedule schedule, int zigzag,
-                    int stagger, const __grid_constant__ TensorMap a_map,
+    gemm_persistent(Element* c, const Element* bias, int m, int n, int steps, int zigzag, Schedule schedule, const __grid_constant__ TensorMap a_map,
                     const __grid_constant__ TensorMap b_map, const __grid_constant__ TensorMap c_map) {
   extern __shared__ __align__(1024) u8 shared[];
   u8* buffers = shared + STAGES * stage_bytes;
   const Ring ring(shared, STAGES * stage_bytes + STORE_BYTES);
   const int warp = warp_index();
-  const bool is_loader = warp == 4 * CONSUMERS;
-  Tile first_tile;
-  if (is_loader) {
-    if (elect_one()) {
+
+  // Without multicast, the loader waits for nobody.
+  if (warp >= 4 * CONSUMERS) {
+    const bool is_loader = warp == 4 * CONSUMERS;
+    if (is_loader && elect_one()) {
       prefetch_tensor_map(b_map);
       prefetch_tensor_map(a_map);
+      ring.initialize(4 * SHARING);
     }
-    first_tile = schedule.tile(schedule.first());
-  } else if (warp == 1 && elect_one()) {
-    ring.initialize(4 * SHARING);
-    if (TMA_STORE) prefetch_tensor_map(c_map);
-  }
-  if (team_size > 1) {
-    cluster_arrive_relaxed();
-    cluster_wait();
-  } else {
-    __syncthreads();
-  }
-
-  if (warp >= 4 * CONSUMERS) {
+    __syncwarp();
+    if (team_size > 1) {
+      cluster_arrive_relaxed();
+    } else {
+      named_arrive(ready_barrier, THREADS);
+    }
+    const Tile tile = schedule.tile(schedule.first());
+    if (PREFETCH > 0 && is_loader && elect_one()) {
+      for (int step = 0; step < PREFETCH; ++step) ring.prefetch(a_map, b_map, tile, step * TILE_K);
+    }
+    __syncwarp();
+    if (team_size > 1) cluster_wait();
     if constexpr (CONSUMERS > 1) shrink_registers<CONSUMERS == 2 ? 24 : 32>();
-    if (is_loader && elect_one()) produce(ring, a_map, b_map, schedule, first_tile, steps, zigzag);
+    if (is_loader && elect_one()) produce(ring, a_map, b_map, schedule, tile, steps, zigzag);
   } else {
+    if (team_size > 1) {
+      cluster_arrive_relaxed();
+      cluster_wait();
+    } else {
+      named_sync(ready_barrier, THREADS);
+    }
+    if (TMA_STORE && warp == 0 && elect_one()) prefetch_tensor_map(c_map);
+    __syncwarp();
     if constexpr (CONSUMERS > 1) grow_registers<CONSUMERS == 2 ? 240 : 160>();
-    consume(ring, {c, nullptr, bias, m, n}, c_map, buffers, schedule, steps, stagger, warp);
+    consume(ring, {c, nullptr, bias, m, n}, c_map, buffers, schedule, steps, warp);
   }
 }

@@ -2,7 +2,7 @@
 // The main loop of the wgmma kernels: one thread feeds a ring of stages by tensor copies, and warpgroups
 // multiply from it. Blocks of a cluster that need the same rows each fetch a slice and multicast it.
 // The kernel declares TILE_M, TILE_N, DEPTH (of a stage, in panels), CLUSTER_M, CLUSTER_N, SWAP, WIDTH (the
-// side of the tile that one wgmma spans) and STAGES.
+// side of the tile that one wgmma spans) STAGES, and LAST_SLABS (how much of the last stage holds terms).
 #include "gemm_pack.cuh"
 #include "hopper.cuh"
 
@@ -44,6 +44,14 @@ struct StagedOperand {
     }
   }
 
+  // Asks for a slice ahead of load().
+  static KF_DEVICE void prefetch(const TensorMap& map, int first, int k, int matrix, int slice) {
+#pragma unroll
+    for (int panel = 0; panel < panels; ++panel) {
+      tma_prefetch_3d(map, (AlongK ? k : first) + panel * PANEL, (AlongK ? first : k) + slice * (panel_rows / Sharers), matrix);
+    }
+  }
+
   static KF_DEVICE u64 describe(u32 address) { return wgmma_descriptor(address, AlongK ? 16 : panel_bytes); }
   // A band is the 64 rows of one wgmma, and a slab its 32 bytes of K.
   static KF_DEVICE u32 band_offset(int band) { return band * (AlongK ? 64 * 128 : panel_bytes); }
@@ -67,7 +75,7 @@ class Ring {
   // 2 * STAGES barriers lie `barrier_offset` bytes after the first stage. The shuffle keeps the compiler from
   // deriving the address anew, from a slow special register, in every step.
   KF_DEVICE Ring(const u8* stages, u32 barrier_offset)
-      : stages_(__shfl_sync(0xffffffff, shared_address(stages), 0)), barriers_(stages_ + barrier_offset) {}
+      : stages_(__shfl_sync(0xffffffff, shared_address(stages), 0)), barriers_(stages_ + barrier_offset), rank_(team_size > 1 ? __shfl_sync(0xffffffff, cluster_rank(), 0) : 0) {}
 
   // Called by one thread. `reading_warps` of each block read every stage.
   KF_DEVICE void initialize(int reading_warps) const {
@@ -81,9 +89,9 @@ class Ring {
 
   KF_DEVICE void load(const TensorMap& a_map, const TensorMap& b_map, Tile tile, int k,
                       u64 b_policy = evict_normal) {
-    const int rank = team_size > 1 ? cluster_rank() : 0;
-    const int down = rank % CLUSTER_M;
-    const int across = rank / CLUSTER_M % CLUSTER_N;
+    const u32 rank = rank_;
+    const u32 down = rank % CLUSTER_M;
+    const u32 across = rank / CLUSTER_M % CLUSTER_N;
     constexpr int same_column = (1 << CLUSTER_M) - 1;
     constexpr int same_row = ((1 << team_size) - 1) / same_column;
     mbarrier_wait(emptied(stage_), phase_ ^ 1);
@@ -93,6 +101,12 @@ class Ring {
     StagedA::load(address(), a_map, filled(), tile.top, k, tile.matrix, across,
                   same_row << (rank - across * CLUSTER_M), evict_normal);
     advance();
+  }
+
+  // Brings a stage into L2, for which the team need not be ready.
+  KF_DEVICE void prefetch(const TensorMap& a_map, const TensorMap& b_map, Tile tile, int k) const {
+    StagedB::prefetch(b_map, tile.left, k, tile.matrix, rank_ % CLUSTER_M);
+    StagedA::prefetch(a_map, tile.top, k, tile.matrix, rank_ / CLUSTER_M % CLUSTER_N);
   }
 
   // Keeps the loading thread, and so its block, alive until the team has stopped signalling it.
@@ -110,11 +124,11 @@ class Ring {
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
       mbarrier_wait(filled(), phase_);
-#if SWAP
-      start<StagedB, StagedA>(sums, address() + StagedA::bytes, address(), first_band, step);
-#else
-      start<StagedA, StagedB>(sums, address(), address() + StagedA::bytes, first_band, step);
-#endif
+      if (LAST_SLABS < 4 * DEPTH && step == steps - 1) {
+        start<LAST_SLABS>(sums, first_band, step);
+      } else {
+        start<4 * DEPTH>(sums, first_band, step);
+      }
       wgmma_wait<1>();
       if (step > 0) release_previous();
       advance();
@@ -137,8 +151,6 @@ class Ring {
     phase_ ^= end / STAGES % 2;
   }
 
-  KF_DEVICE void await_data() const { mbarrier_wait(filled(), phase_); }
-
  private:
   KF_DEVICE u32 address() const { return stages_ + stage_ * stage_bytes; }
   KF_DEVICE u32 filled() const { return barriers_ + 8 * stage_; }
@@ -155,20 +167,26 @@ class Ring {
     const u32 barrier = emptied(stage_ == 0 ? STAGES - 1 : stage_ - 1);
     if (lane_index() >= team_size) return;
     if (team_size > 1) {
-      mbarrier_arrive_at(barrier, cluster_rank() / team_size * team_size + lane_index());
+      mbarrier_arrive_at(barrier, rank_ / team_size * team_size + lane_index());
     } else {
       mbarrier_arrive(barrier);
     }
   }
 
-  template <typename Left, typename Right, int Bands>
-  static KF_DEVICE void start(float (&sums)[Bands][WIDTH / 2], u32 left_address, u32 right_address,
-                              int first_band, int step) {
-    const u64 left = Left::describe(left_address + Left::band_offset(first_band));
-    const u64 right = Right::describe(right_address);
+  template <int Slabs, int Bands>
+  KF_DEVICE void start(float (&sums)[Bands][WIDTH / 2], int first_band, int step) const {
+#if SWAP
+    using Left = StagedB;
+    using Right = StagedA;
+#else
+    using Left = StagedA;
+    using Right = StagedB;
+#endif
+    const u64 left = Left::describe(address() + (SWAP ? StagedA::bytes : 0) + Left::band_offset(first_band));
+    const u64 right = Right::describe(address() + (SWAP ? 0 : StagedA::bytes));
     wgmma_fence();
 #pragma unroll
-    for (int slab = 0; slab < 4 * DEPTH; ++slab) {
+    for (int slab = 0; slab < Slabs; ++slab) {
 #pragma unroll
       for (int band = 0; band < Bands; ++band) {
         Wgmma::ss<Left::transposed, Right::transposed>(
@@ -179,6 +197,6 @@ class Ring {
     wgmma_commit();
   }
 
-  u32 stages_, barriers_;
+  u32 stages_, barriers_, rank_;
   u32 stage_ = 0, phase_ = 0;
 };

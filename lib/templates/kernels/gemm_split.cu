@@ -7,9 +7,9 @@
 //kf tune WIDTH = 64, 8, 16, 24, 32, 48, 80, 96, 112, 128, 160, 192, 256
 //kf tune SWAP = 0, 1
 //kf tune SPLIT = 1, 2, 3, 4, 5, 6, 7, 8, 16
-//kf tune PARTS = 1, 2, 4, 8, 16, 32, 64
+//kf tune PARTS = 1, 2, 3, 4, 6, 8, 12, 16, 32, 64
 //kf tune DEPTH = 1, 2, 4
-//kf tune CLUSTER_M = 1, 2
+//kf tune CLUSTER_M = 1, 2, 4
 //kf tune CLUSTER_N = 1, 2, 4
 //kf tune STAGE_LIMIT = 8, 2, 3, 4, 6, 12, 16
 // Lets b, which few rows of a read only once, leave L2 first.
@@ -26,6 +26,7 @@
 #include "gemm_stage_size.h"
 
 //kf let STEPS = cdiv(K, DEPTH * PANEL * SPLIT * PARTS)
+//kf let LAST_SLABS = 4 * DEPTH
 //kf let STAGES = min(STAGE_LIMIT, (MAX_SHARED - 272) // STAGE_BYTES)
 //kf require STAGES >= 2
 //kf let INBOX_BYTES = cdiv(HEIGHT * WIDTH // 128, SPLIT) * SPLIT * 512 if SPLIT > 1 else 0
@@ -55,6 +56,7 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   const int layer = blockIdx.z / SPLIT;
   const Tile tile{layer / PARTS, int(blockIdx.x) * TILE_M, int(blockIdx.y) * TILE_N};
   const u32 warp = warp_index();
+  if (PARTS > 1) start_next_launch();
 
   const auto await_inboxes = [] {
     if (SPLIT > 1 && team_size == 1) cluster_wait();
@@ -96,7 +98,7 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   __syncwarp();
   if (team_size * SPLIT > 1) cluster_arrive_relaxed();
   output.prefetch_bias(tile.left, TILE_N);
-  const FragmentOutput<SWAP> fragments(output, layer, tile.top, tile.left);
+  const FragmentOutput<WIDTH, SWAP> fragments(output, layer, tile.top, tile.left);
   if (team_size > 1) {
     cluster_wait();
   } else {
@@ -109,18 +111,15 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   await_inboxes();
 
   const auto store = [&](u32 fragment, float4 total) {
-    fragments.store(total, fragment / fragments_across * 16, fragment % fragments_across * 8);
+    fragments.store(total, fragment / fragments_across * 16, fragment % fragments_across);
   };
 #pragma unroll
   for (int band = 0; band < BANDS; ++band) {
     const u32 strip = (warp / 4 * BANDS + band) * 4 + warp % 4;
+    if (SPLIT == 1) fragments.store_strip(sums[band], 16 * strip);
 #pragma unroll
-    for (int i = 0; i < fragments_across; ++i) {
-      if (SPLIT > 1) {
-        cluster_sum.send(strip * fragments_across + i, fragment_of(sums[band], i));
-      } else {
-        fragments.store(fragment_of(sums[band], i), 16 * strip, 8 * i);
-      }
+    for (int i = 0; SPLIT > 1 && i < fragments_across; ++i) {
+      cluster_sum.send(strip * fragments_across + i, fragments.fragment(sums[band], i));
     }
   }
   if (SPLIT > 1) cluster_sum.receive(warp, 4 * CONSUMERS, store);
