@@ -112,7 +112,9 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS, 1)
 
   float4* exchange = reinterpret_cast<float4*>(shared) + lane_index();
 #pragma unroll
-  for (int i = 0; i < FRAGMENTS; ++i) exchange[(i * WARPS + warp) * 32] = FragmentOutput<TILE_N>::fragment(sums + i / fragments_across * TILE_N / 2, i % fragments_across);
+  for (int i = 0; i < FRAGMENTS; ++i)
+    exchange[(i * WARPS + warp) * 32] =
+        FragmentOutput<TILE_N>::fragment(sums + i / fragments_across * TILE_N / 2, i % fragments_across);
   __syncthreads();
 
   const FragmentOutput<TILE_N> fragments(output, layer, blockIdx.x * TILE_M, blockIdx.y * TILE_N);

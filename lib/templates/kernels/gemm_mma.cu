@@ -144,7 +144,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   }
 
   const FragmentOutput<WARP_N> fragments({c, parts, bias, m, n}, work.layer, work.top + warp_top,
-                                 work.left + warp_left);
+                                         work.left + warp_left);
 #pragma unroll
   for (int i = 0; i < WARP_M / 16; ++i) fragments.store_strip(sums[i], 16 * i);
 }

@@ -145,7 +145,8 @@ class FragmentOutput {
 
   // Fragment `index` of a strip. Called by the whole warp.
   static KF_DEVICE float4 fragment(const float* strip, int index) {
-    if (!regrouped) return {strip[4 * index], strip[4 * index + 1], strip[4 * index + 2], strip[4 * index + 3]};
+    if (!regrouped)
+      return {strip[4 * index], strip[4 * index + 1], strip[4 * index + 2], strip[4 * index + 3]};
     const float* left = strip + index / 2 * 8 + index % 2 * 2;
     const float* right = left + 4;
     const bool odd = lane_index() % 2;

@@ -24,14 +24,21 @@
 //kf scratch packed_a $type[MATRICES * A_LINES * A_PITCH if PACK_A else 1]
 //kf scratch packed_b $type[MATRICES * B_LINES * B_PITCH if PACK_B else 1]
 //kf launch gemm_pad(a, packed_a, A_LINES, A_LENGTH, A_PITCH) grid(cdiv(A_LINES, 8) * cdiv(A_PITCH, 64 * CHUNK), MATRICES) block(32, 8) when(PACK_A and A_ALONG_K == A_K_MAJOR)
-//kf launch gemm_pad(b, packed_b, B_LINES, B_LENGTH, B_PITCH) grid(cdiv(B_LINES, 8) * cdiv(B_PITCH, 64 * CHUNK), MATRICES) block(32, 8) when(PACK_B and B_ALONG_K == B_K_MAJOR)
-//kf launch gemm_transpose(a, packed_a, A_LINES, A_LENGTH, A_PITCH) grid(cdiv(A_LINES, 32) * A_PITCH // 32, MATRICES) block(32, 8) when(A_ALONG_K != A_K_MAJOR)
-//kf launch gemm_transpose(b, packed_b, B_LINES, B_LENGTH, B_PITCH) grid(cdiv(B_LINES, 32) * B_PITCH // 32, MATRICES) block(32, 8) when(B_ALONG_K != B_K_MAJOR)
+//kf launch gemm_pad(b, packed_b, B_LINES, B_LENGTH, B_PITCH) grid(cdiv(B_LINES, 8) * cdiv(B_PITCH, 64 * CHUNK), MATRICES) block(32, 8) when(PACK_B and B_ALONG_K == B_K_MAJOR) overlap
+//kf launch gemm_transpose(a, packed_a, A_LINES, A_LENGTH, A_PITCH) grid(cdiv(A_LINES, 32) * A_PITCH // 32, MATRICES) block(32, 8) when(A_ALONG_K != A_K_MAJOR) overlap
+//kf launch gemm_transpose(b, packed_b, B_LINES, B_LENGTH, B_PITCH) grid(cdiv(B_LINES, 32) * B_PITCH // 32, MATRICES) block(32, 8) when(B_ALONG_K != B_K_MAJOR) overlap
 
 #if PACK_A || PACK_B
+// The two operands are packed at the same time. The product awaits only the second, so that one must not end
+// before the first.
+KF_DEVICE void keep_launch_order() {
+  if (blockIdx.x == 0 && blockIdx.y == 0) await_previous_launch();
+}
+
 // Each warp copies 64 chunks of one row.
 extern "C" __global__ void gemm_pad(const Element* __restrict__ from, Element* __restrict__ to, int lines,
                                     int length, int pitch) {
+  start_next_launch();
   const int blocks_across = divide_up(pitch, 64 * CHUNK);
   const int line = blockIdx.x / blocks_across * 8 + threadIdx.y;
   const int first = (blockIdx.x % blocks_across * 64 + threadIdx.x) * CHUNK;
@@ -50,6 +57,7 @@ extern "C" __global__ void gemm_pad(const Element* __restrict__ from, Element* _
     const int at = i * 32 * CHUNK;
     if (first + at < pitch) *reinterpret_cast<uint4*>(to + at) = *reinterpret_cast<uint4*>(chunks[i]);
   }
+  keep_launch_order();
 }
 #endif
 
@@ -58,6 +66,7 @@ extern "C" __global__ void gemm_pad(const Element* __restrict__ from, Element* _
 extern "C" __global__ void gemm_transpose(const Element* __restrict__ from, Element* __restrict__ to,
                                           int lines, int length, int pitch) {
   __shared__ Element square[32][33];
+  start_next_launch();
   const int top = blockIdx.x / (pitch / 32) * 32;
   const int left = blockIdx.x % (pitch / 32) * 32;
   const int x = threadIdx.x;
@@ -71,5 +80,6 @@ extern "C" __global__ void gemm_transpose(const Element* __restrict__ from, Elem
   for (int y = threadIdx.y; y < 32 && top + y < lines; y += 8) {
     to[(i64{blockIdx.y} * lines + top + y) * pitch + left + x] = square[x][y];
   }
+  keep_launch_order();
 }
 #endif

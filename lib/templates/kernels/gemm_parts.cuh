@@ -3,7 +3,7 @@
 #include "gemm_output.cuh"
 
 //kf require PARTS == 1 or MATRICES * PARTS * M * N <= 2 ** 25
-//kf launch gemm_sum_parts(c, parts, $bias, M, N, MATRICES * M * N) grid(cdiv(MATRICES * M * N, 128)) block(128) when(PARTS > 1)
+//kf launch gemm_sum_parts(c, parts, $bias, M, N, MATRICES * M * N) grid(cdiv(MATRICES * M * N, 128)) block(128) when(PARTS > 1) overlap
 
 #if PARTS > 1
 extern "C" __global__ void gemm_sum_parts(Element* c, const float* parts, const Element* bias, int m, int n,

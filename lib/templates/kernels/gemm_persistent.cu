@@ -23,14 +23,13 @@
 //kf tune ZIGZAG = 0, 1
 // Starts no more blocks than it takes to finish in the same number of waves.
 //kf tune EVEN = 0, 1
-//kf tune PREFETCH = 0, 1, 2
 
 //kf let SWAP = 0
 //kf let PARTS = 1
 //kf let WIDTH = TILE_N
 //kf let TEAM = CLUSTER_M * CLUSTER_N
 //kf let SHARING = 1 if PING_PONG else CONSUMERS
-//kf require TEAM <= 4 and TILE_M % (64 * SHARING) == 0
+//kf require TEAM <= 8 and TILE_M % (64 * SHARING) == 0
 //kf require CONSUMERS == 2 or not PING_PONG
 //kf require CONSUMERS == 1 or RESIDENT == 1
 //kf require C_VECTOR == 8 and TILE_N >= 64 or not TMA_STORE
@@ -57,13 +56,13 @@
 //kf let ACROSS = cdiv(N, TILE_N * CLUSTER_N)
 //kf let JOBS = MATRICES * DOWN * ACROSS
 //kf require JOBS < 2 ** 30
-// A cluster lies within one group of multiprocessors, so clusters of four leave up to a dozen idle.
-//kf let SLOTS = RESIDENT * (SM_COUNT if TEAM <= 2 else max(4, SM_COUNT - 12)) // TEAM
+// A cluster lies within one group of multiprocessors, so large ones leave up to a dozen idle.
+//kf let SLOTS = RESIDENT * (SM_COUNT if TEAM <= 2 else max(8, SM_COUNT - 12)) // TEAM
 //kf let TEAMS = cdiv(JOBS, cdiv(JOBS, SLOTS)) if EVEN else min(JOBS, SLOTS)
 // Without TMA_STORE, rows need not be aligned, and the map covers one element.
 //kf let C_PITCH = N if TMA_STORE else CHUNK
 //kf tensormap c_map = c shape(MATRICES if TMA_STORE else 1, M if TMA_STORE else 1, N if TMA_STORE else 1) strides(M * C_PITCH, C_PITCH, 1) box(1, 16, PANEL) swizzle(128)
-//kf launch gemm_persistent(c, $bias, M, N, cdiv(K, TILE_K), ZIGZAG, {i64(cdiv(2 ** 62, DOWN * ACROSS)), i64(cdiv(2 ** 62, GROUP * ACROSS)), i64(cdiv(2 ** 62, (DOWN - 1) % GROUP + 1)), i32(JOBS), i32(DOWN), i32(ACROSS)}, a_map, b_map, c_map) grid(TEAMS * TEAM) cluster(TEAM) block(THREADS) shared(STAGES * STAGE_BYTES + STORE_BYTES + 256)
+//kf launch gemm_persistent(c, $bias, M, N, cdiv(K, TILE_K), ZIGZAG, {i64(cdiv(2 ** 62, DOWN * ACROSS)), i64(cdiv(2 ** 62, GROUP * ACROSS)), i64(cdiv(2 ** 62, (DOWN - 1) % GROUP + 1)), i32(JOBS), i32(DOWN), i32(ACROSS)}, a_map, b_map, a_edge, b_edge, c_map) grid(TEAMS * TEAM) cluster(TEAM) block(THREADS) shared(STAGES * STAGE_BYTES + STORE_BYTES + 256) overlap
 
 // Named barriers 1 and 2 give each consumer its turn.
 constexpr int ready_barrier = 3;
@@ -98,17 +97,17 @@ struct Schedule {
   }
 };
 
-KF_DEVICE void produce(Ring ring, const TensorMap& a_map, const TensorMap& b_map, const Schedule& schedule,
-                       Tile tile, int steps, bool zigzag) {
+KF_DEVICE void produce(Ring ring, const Operands& operands, const Schedule& schedule, int steps,
+                       bool zigzag) {
   bool backwards = false;
-  for (u32 job = schedule.first(); job < schedule.jobs; backwards ^= zigzag) {
+  if (PACK_A || PACK_B) await_previous_launch();
+  for (u32 job = schedule.first(); job < schedule.jobs; job += schedule.stride(), backwards ^= zigzag) {
+    const Feed feed = ring.feed(operands, schedule.tile(job));
 #pragma unroll 1
     for (int step = 0; step < steps; ++step) {
       // The last step, which may be short, stays last.
-      ring.load(a_map, b_map, tile, (backwards && step < steps - 1 ? steps - 2 - step : step) * TILE_K);
+      ring.load(feed, (backwards && step < steps - 1 ? steps - 2 - step : step) * TILE_K);
     }
-    job += schedule.stride();
-    if (job < schedule.jobs) tile = schedule.tile(job);
   }
   ring.drain();
 }
@@ -198,8 +197,8 @@ KF_DEVICE void consume(Ring ring, const Output& output, const TensorMap& c_map, 
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
-    gemm_persistent(Element* c, const Element* bias, int m, int n, int steps, int zigzag, Schedule schedule, const __grid_constant__ TensorMap a_map,
-                    const __grid_constant__ TensorMap b_map, const __grid_constant__ TensorMap c_map) {
+    gemm_persistent(Element* c, const Element* bias, int m, int n, int steps, int zigzag, Schedule schedule,
+                    KF_MAP a_map, KF_MAP b_map, KF_MAP a_edge, KF_MAP b_edge, KF_MAP c_map) {
   extern __shared__ __align__(1024) u8 shared[];
   u8* buffers = shared + STAGES * stage_bytes;
   const Ring ring(shared, STAGES * stage_bytes + STORE_BYTES);
@@ -211,22 +210,20 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT)
     if (is_loader && elect_one()) {
       prefetch_tensor_map(b_map);
       prefetch_tensor_map(a_map);
+      prefetch_tensor_map(b_edge);
+      prefetch_tensor_map(a_edge);
       ring.initialize(4 * SHARING);
     }
     __syncwarp();
     if (team_size > 1) {
       cluster_arrive_relaxed();
+      cluster_wait();
     } else {
       named_arrive(ready_barrier, THREADS);
     }
-    const Tile tile = schedule.tile(schedule.first());
-    if (PREFETCH > 0 && is_loader && elect_one()) {
-      for (int step = 0; step < PREFETCH; ++step) ring.prefetch(a_map, b_map, tile, step * TILE_K);
-    }
-    __syncwarp();
-    if (team_size > 1) cluster_wait();
     if constexpr (CONSUMERS > 1) shrink_registers<CONSUMERS == 2 ? 24 : 32>();
-    if (is_loader && elect_one()) produce(ring, a_map, b_map, schedule, tile, steps, zigzag);
+    if (is_loader && elect_one())
+      produce(ring, {a_map, b_map, a_edge, b_edge, m, n}, schedule, steps, zigzag);
   } else {
     if (team_size > 1) {
       cluster_arrive_relaxed();

@@ -40,14 +40,14 @@
 //kf let ACROSS = cdiv(N, TILE_N * CLUSTER_N) * CLUSTER_N
 //kf require max(ACROSS, MATRICES * PARTS * SPLIT) <= 65535
 //kf scratch parts f32[MATRICES * PARTS * M * N if PARTS > 1 else 1]
-//kf launch gemm_split(c, parts, $bias, M, N, STEPS, a_map, b_map) grid(cdiv(M, TILE_M * CLUSTER_M) * CLUSTER_M, ACROSS, MATRICES * PARTS * SPLIT) cluster(CLUSTER_M, CLUSTER_N, SPLIT) block(128 * CONSUMERS + 32) shared(DATA_BYTES + 272)
+//kf launch gemm_split(c, parts, $bias, M, N, STEPS, cdiv(K, TILE_K), a_map, b_map, a_edge, b_edge) grid(cdiv(M, TILE_M * CLUSTER_M) * CLUSTER_M, ACROSS, MATRICES * PARTS * SPLIT) cluster(CLUSTER_M, CLUSTER_N, SPLIT) block(128 * CONSUMERS + 32) shared(DATA_BYTES + 272) overlap
 
 constexpr int threads = 128 * CONSUMERS + 32;
 constexpr int fragments_across = WIDTH / 8;
 
 extern "C" __global__ void __launch_bounds__(threads, 1)
-    gemm_split(Element* c, float* parts, const Element* bias, int m, int n, int steps,
-               const __grid_constant__ TensorMap a_map, const __grid_constant__ TensorMap b_map) {
+    gemm_split(Element* c, float* parts, const Element* bias, int m, int n, int share_steps, int all_steps,
+               KF_MAP a_map, KF_MAP b_map, KF_MAP a_edge, KF_MAP b_edge) {
   extern __shared__ __align__(1024) u8 shared[];
   Ring ring(shared, DATA_BYTES);
   const ClusterSum<HEIGHT / 16 * fragments_across, team_size> cluster_sum(
@@ -56,6 +56,9 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
   const int layer = blockIdx.z / SPLIT;
   const Tile tile{layer / PARTS, int(blockIdx.x) * TILE_M, int(blockIdx.y) * TILE_N};
   const u32 warp = warp_index();
+  // A share of K that lies beyond the end takes one step of zeros.
+  const int first_step = blockIdx.z % (PARTS * SPLIT) * share_steps;
+  const int steps = max(min(share_steps, all_steps - first_step), 1);
   if (PARTS > 1) start_next_launch();
 
   const auto await_inboxes = [] {
@@ -68,9 +71,9 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
 
   // The loader comes first, and without multicast waits for nobody: these products are bound by latency.
   if (__builtin_expect(warp == 4 * CONSUMERS, true)) {
+    const Feed feed = ring.feed({a_map, b_map, a_edge, b_edge, m, n}, tile);
     if (elect_one()) {
-      prefetch_tensor_map(b_map);
-      prefetch_tensor_map(a_map);
+      feed.prefetch_maps();
       ring.initialize(4 * CONSUMERS);
     }
     __syncwarp();
@@ -81,11 +84,10 @@ extern "C" __global__ void __launch_bounds__(threads, 1)
       named_arrive(1, threads);
     }
     if (elect_one()) {
-      // A share of K beyond the end loads zeros.
-      const int first_step = blockIdx.z % (PARTS * SPLIT) * steps;
+      if (PACK_A || PACK_B) await_previous_launch();
 #pragma unroll 1
       for (int step = first_step; step < first_step + steps; ++step) {
-        ring.load(a_map, b_map, tile, step * TILE_K, EVICT_B ? evict_first : evict_normal);
+        ring.load(feed, step * TILE_K, EVICT_B ? evict_first : evict_normal);
       }
       ring.drain();
     }

@@ -135,10 +135,6 @@ __device__ __forceinline__ void tma_multicast_3d(unsigned to, const TensorMap& m
       "l"(&map), "r"(barrier), "r"(x), "r"(y), "r"(z), "h"(blocks), "l"(policy)
       : "memory");
 }
-// Brings a box into L2.
-__device__ __forceinline__ void tma_prefetch_3d(const TensorMap& map, int x, int y, int z) {
-  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map), "r"(x), "r"(y), "r"(z));
-}
 // What falls outside the tensor is dropped.
 __device__ __forceinline__ void tma_store_3d(const TensorMap& map, unsigned from, int x, int y, int z,
                                              unsigned long long policy = evict_normal) {
