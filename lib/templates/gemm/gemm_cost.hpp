@@ -21,10 +21,11 @@ struct GemmTiling {
   std::int64_t split = 1;                     ///< Blocks of a cluster that share K.
   std::int64_t parts = 1;                     ///< Shares of K that a second launch adds up.
   double step_cycles = 0;                     ///< Of a multiprocessor, were its operands at hand.
-  double job_cycles = 0;                      ///< What each job adds, with the tensor cores idle.
-  double start_us = 0;                        ///< Launch, first load and last store.
-  double load_bytes_per_cycle = 0;            ///< The most that the kernel draws into one multiprocessor.
-  bool packs = false;                         ///< Whether it reads packed operands where the problem has any.
+  double step_wait_cycles = 0;  ///< Memory's latency, over the steps whose loads are in flight together.
+  double job_cycles = 0;   ///< What each job after a multiprocessor's first adds, with its arithmetic idle.
+  double once_cycles = 0;  ///< The launch, the first load and the last store.
+  double load_bytes_per_cycle = 0;  ///< The most that the kernel draws into one multiprocessor.
+  bool packs = false;               ///< Whether it reads packed operands where the problem has any.
 
   std::int64_t jobs(const GemmProblem& problem) const;
   std::int64_t steps(const GemmProblem& problem) const;

@@ -25,8 +25,8 @@ std::vector<GemmPlan> plan_direct_gemm(const GemmProblem& problem) {
                       .tile_k = warps * slabs * 64 / problem.element_bytes,
                       .split = split,
                       .parts = parts,
-                      .start_us = 1.6,
-                      .load_bytes_per_cycle = loads_vectors ? 48.0 : 12.0};
+
+                      .load_bytes_per_cycle = loads_vectors ? 43.0 : 12.0};
     const std::int64_t fragments = tile_m * tile_n / 128;
     const bool fits = (4 * fragments) + (slabs * (tile_m + tile_n) / 2) <= (warps == 16 ? 96 : 208) &&
                       512 * ((warps + 1) * fragments + split) < problem.device.max_shared_bytes &&
@@ -36,10 +36,12 @@ std::vector<GemmPlan> plan_direct_gemm(const GemmProblem& problem) {
     // A step waits for memory once, unless other blocks on the multiprocessor fill the gap.
     const double resident =
         static_cast<double>(std::clamp<std::int64_t>(16 / warps, 1, tiling.waves(problem)));
-    const double waiting_cycles = tiling.steps(problem) > 1 ? 1200 / resident : 0;
+    const double waiting_cycles = tiling.steps(problem) > 1 ? 1600 / resident : 0;
     tiling.step_cycles = waiting_cycles + (mma_cycles(problem, tiling) * 4 /
                                            static_cast<double>(std::min<std::int64_t>(warps, 4)));
-    tiling.job_cycles = (fragments * (8.0 * warps + 16 + (40.0 / warps))) + (split > 1 ? 500 : 50);
+    tiling.job_cycles =
+        (fragments * ((33.0 * warps) + (20.0 / split))) + (split > 1 ? 440 + (48 * fragments) : 0);
+    tiling.once_cycles = 3000 + tiling.job_cycles;
     plans.push_back({{{"TILE_M", tile_m},
                       {"TILE_N", tile_n},
                       {"WARPS", warps},
@@ -60,8 +62,8 @@ std::vector<GemmPlan> plan_mma_gemm(const GemmProblem& problem) {
                       .tile_k = 128 / problem.element_bytes,
                       .parts = parts,
                       .job_cycles = 500 + (tile_m * tile_n / 8.0),
-                      .start_us = 2.2,
-                      .load_bytes_per_cycle = 40,
+                      .once_cycles = 4500 + (tile_m * tile_n / 8.0),
+                      .load_bytes_per_cycle = 64,
                       .packs = true};
     const std::int64_t warps = tile_m / warp_m * (tile_n / warp_n);
     const std::int64_t stages = std::min<std::int64_t>(
@@ -95,7 +97,7 @@ std::vector<GemmPlan> plan_fma_gemm(const GemmProblem& problem) {
                       .tile_k = tile_k,
                       .parts = parts,
                       .job_cycles = tile_m * tile_n / 8.0,
-                      .start_us = 2,
+                      .once_cycles = 3500 + (tile_m * tile_n / 8.0),
                       .load_bytes_per_cycle = 32};
     const std::int64_t threads = tile_m * tile_n / (thread_m * thread_n);
     const bool fits = tile_m % (4 * thread_m) == 0 && tile_n % (8 * thread_n) == 0 && threads <= 256 &&

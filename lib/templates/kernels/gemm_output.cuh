@@ -56,6 +56,12 @@ struct Output {
 #endif
   }
 
+  KF_DEVICE float4 finish(float4 sums, int column) const {
+    const float2 low = finish(sums.x, sums.y, column);
+    const float2 high = finish(sums.z, sums.w, column + 2);
+    return {low.x, low.y, high.x, high.y};
+  }
+
   // `layer` is matrix * PARTS + part.
   KF_DEVICE i64 offset(int layer, int row, int column) const { return (i64{layer} * m + row) * n + column; }
 };
@@ -79,6 +85,17 @@ KF_DEVICE void store_if(bool inside, T* to, float2 pair) {
     asm volatile(KF_STORE_IF("v2.f32", "{%2, %3}")::"r"(int{inside}), "l"(to), "f"(pair.x), "f"(pair.y));
   } else {
     asm volatile(KF_STORE_IF("b32", "%2")::"r"(int{inside}), "l"(to), "r"(pack2<T>(pair.x, pair.y)));
+  }
+}
+
+template <typename T>
+KF_DEVICE void store_if(bool inside, T* to, float4 four) {
+  if constexpr (sizeof(T) == 4) {
+    asm volatile(KF_STORE_IF("v4.f32", "{%2, %3, %4, %5}")::"r"(int{inside}), "l"(to), "f"(four.x),
+                 "f"(four.y), "f"(four.z), "f"(four.w));
+  } else {
+    asm volatile(KF_STORE_IF("v2.b32", "{%2, %3}")::"r"(int{inside}), "l"(to), "r"(pack2<T>(four.x, four.y)),
+                 "r"(pack2<T>(four.z, four.w)));
   }
 }
 
@@ -111,13 +128,9 @@ class ThreadOutput {
     }
   }
 
-  // For four columns of a 16-bit c whose rows are aligned.
-  template <typename T = Element>
+  // For four columns, if c's rows are aligned.
   KF_DEVICE void store(float4 sums, int y, int x) const {
-    const float2 low = output_.finish(sums.x, sums.y, column_ + x);
-    const float2 high = output_.finish(sums.z, sums.w, column_ + x + 2);
-    asm volatile(KF_STORE_IF("v2.b32", "{%2, %3}")::"r"(int{y < rows_ && x < columns_}), "l"(at(y, x)),
-                 "r"(pack2<T>(low.x, low.y)), "r"(pack2<T>(high.x, high.y)));
+    store_if(y < rows_ && x < columns_, at(y, x), PARTS > 1 ? sums : output_.finish(sums, column_ + x));
   }
 
  private:
@@ -176,9 +189,9 @@ class FragmentOutput {
   }
 
  private:
-  // The tensor cores leave 16 x 8 sums, whose rows would fill only half a sector of a 16-bit c. Neighbouring
+  // The tensor cores leave 16 x 8 sums, and a store costs by the row. Neighbouring
   // lanes then trade sums, to make fragments of 8 x 16.
-  static constexpr bool regrouped = !Swapped && C_VECTOR == 8 && PARTS == 1 && Width % 16 == 0;
+  static constexpr bool regrouped = !Swapped && C_VECTOR >= 4 && Width % 16 == 0;
 
   static KF_DEVICE int lane_across() {
     return regrouped ? lane_index() % 2 * 8 + lane_index() / 2 % 2 * 4 : lane_index() % 4 * 2;

@@ -3,12 +3,19 @@
 #include "gemm_output.cuh"
 
 //kf require PARTS == 1 or MATRICES * PARTS * M * N <= 2 ** 25
-//kf launch gemm_sum_parts(c, parts, $bias, M, N, MATRICES * M * N) grid(cdiv(MATRICES * M * N, 128)) block(128) when(PARTS > 1) overlap
+//kf let SUMMED = 4 if C_VECTOR >= 4 and PARTS <= 16 else 1
+//kf launch gemm_sum_parts(c, parts, $bias, M, N, MATRICES * M * N) grid(cdiv(MATRICES * M * N, 128 * SUMMED)) block(128) when(PARTS > 1) overlap
 
 #if PARTS > 1
-extern "C" __global__ void gemm_sum_parts(Element* c, const float* parts, const Element* bias, int m, int n,
-                                          int count) {
-  const int index = blockIdx.x * blockDim.x + threadIdx.x;
+#if SUMMED == 4
+using Summed = float4;
+#else
+using Summed = float;
+#endif
+
+extern "C" __global__ void __launch_bounds__(128, 1)
+    gemm_sum_parts(Element* c, const float* parts, const Element* bias, int m, int n, int count) {
+  const int index = (blockIdx.x * blockDim.x + threadIdx.x) * SUMMED;
   if (index >= count) return;
   const int area = m * n;
   const Output output{c, nullptr, bias, m, n};
@@ -17,9 +24,10 @@ extern "C" __global__ void gemm_sum_parts(Element* c, const float* parts, const 
   output.prefetch_bias(column, 1);
   asm volatile("" : "+l"(first), "+r"(column));
   await_previous_launch();
-  float sum = 0;
-#pragma unroll
-  for (int part = 0; part < PARTS; ++part) sum += __ldcg(first + part * area);
-  c[index] = from_float<Element>(output.finish(sum, column));
+  Summed sum{};
+#pragma unroll 32
+  for (int part = 0; part < PARTS; ++part)
+    sum = sum + __ldcg(reinterpret_cast<const Summed*>(first + part * area));
+  store_if(true, c + index, output.finish(sum, column));
 }
 #endif

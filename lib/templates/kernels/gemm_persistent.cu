@@ -20,9 +20,9 @@
 // Tiles run down GROUP clusters' rows before moving across, so that one wave shares its operands in L2.
 //kf tune GROUP = 8, 1, 2, 4, 16, 32
 // Every other wave walks K backwards, and so starts on what L2 still holds.
-//kf tune ZIGZAG = 0, 1
+//kf tune ZIGZAG = 1, 0
 // Starts no more blocks than it takes to finish in the same number of waves.
-//kf tune EVEN = 0, 1
+//kf tune EVEN = 1, 0
 
 //kf let SWAP = 0
 //kf let PARTS = 1
@@ -151,7 +151,7 @@ class Epilogue {
   bool holding_ = false;
 };
 #else
-// Four lanes of f32 results fill a sector, so they go straight to c.
+// Rows of f32 results are long enough to go straight to c.
 struct Epilogue {
   KF_DEVICE Epilogue(const Output& output, const TensorMap&, u8*, int) : output(output) {}
 
