@@ -19,7 +19,7 @@ double further_launch_us(const GemmProblem& problem) {
 double straddling_factor(const GemmProblem& problem, std::int64_t length) {
   const std::int64_t bytes = length * problem.element_bytes;
   if (bytes % 128 == 0) return 1;
-  return bytes % 32 == 0 ? 1.5 : 3.2;
+  return bytes % 32 == 0 ? 1.5 : 2.7;
 }
 
 double memory_us(const GemmProblem& problem, double bytes) {

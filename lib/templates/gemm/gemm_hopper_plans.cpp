@@ -29,7 +29,8 @@ bool fit_ring(const GemmProblem& problem, GemmTiling& tiling, double panel_cycle
   // The loader's own loop takes about 190 cycles.
   tiling.step_cycles = std::max(panel_cycles * depth * (stages == 3 ? 1.05 : 1), 190.0);
   tiling.step_wait_cycles = (multicasts ? 1150.0 : 930.0) / (stages - 1);
-  tiling.once_cycles = 3050.0 + stage_rows + (multicasts ? 540 : 0);
+  tiling.once_cycles =
+      3050.0 + stage_rows + (multicasts ? 440 + (50 * tiling.cluster_m * tiling.cluster_n) : 0);
   tiling.load_bytes_per_cycle = 128;
   tiling.packs = true;
   return true;
@@ -59,8 +60,11 @@ std::vector<GemmPlan> plan_persistent_gemm(const GemmProblem& problem) {
     const bool defer = repeats && ping_pong == 0 && problem.element_bytes == 2 && sums * 3 / 2 <= registers;
     const bool tma_store = problem.element_bytes == 2 && problem.is_aligned(problem.n) && tile_n >= 64;
     const double sectors = tile_m * tile_n * problem.element_bytes / 32.0;
-    tiling.job_cycles = ping_pong != 0 ? 0 : 170 + (sectors * (defer ? 0.1 : 0.6));
-    tiling.once_cycles += 490 + (sectors * (tma_store ? 1.9 : 3.3));
+    const double activation_cycles =
+        problem.activation == "none" || problem.activation == "relu" ? 0 : 0.12 * tile_m * tile_n;
+    const double store_cycles = sectors * (tma_store ? 1.9 : (problem.n % 2 == 0 ? 3.3 : 6));
+    tiling.job_cycles = ping_pong != 0 ? 0 : 170 + activation_cycles + (sectors * (defer ? 0.1 : 0.6));
+    tiling.once_cycles += 490 + activation_cycles + store_cycles;
     // Multicast saves power, which a long product turns into clock speed.
     if (cluster_m * cluster_n > 1) tiling.step_cycles *= cluster_m > 1 ? 0.994 : 0.997;
     plans.push_back({{{"TILE_M", tile_m},
@@ -99,9 +103,11 @@ std::vector<GemmPlan> plan_split_gemm(const GemmProblem& problem) {
                   8))
       continue;
 
+    const double row_cycles = problem.is_aligned(problem.n) ? 0.16 : (problem.n % 2 == 0 ? 0.32 : 0.8);
+    const double result_cycles = swap != 0 ? 1.6 * std::min(row_cycles, 0.32) : row_cycles;
     const auto results = static_cast<double>(height * width);
     const double finishing_cycles =
-        (results / split * (swap != 0 ? 0.26 : 0.16)) + (split > 1 ? 440 + (0.37 * results) : 0);
+        (results / split * result_cycles) + (split > 1 ? 440 + (0.37 * results) : 0);
     tiling.once_cycles += finishing_cycles;
     tiling.job_cycles = finishing_cycles + 930;
     plans.push_back({{{"HEIGHT", height},

@@ -32,6 +32,21 @@ std::vector<GemmKernel> kernels_for(const GemmProblem& problem) {
           direct};
 }
 
+/// The first of `plans`, with at most two that differ only in their cluster: those take about equally long,
+/// and would crowd out the other tiles.
+std::vector<KnobValues> varied_suggestions(const std::vector<GemmPlan>& plans) {
+  std::vector<KnobValues> suggestions;
+  std::map<KnobValues, int> taken;
+  for (const GemmPlan& plan : plans) {
+    KnobValues tile = plan.knobs;
+    tile.erase("CLUSTER_M");
+    tile.erase("CLUSTER_N");
+    if (++taken[tile] <= 2) suggestions.push_back(plan.knobs);
+    if (suggestions.size() == gemm_suggestion_limit) break;
+  }
+  return suggestions;
+}
+
 class GemmTemplate final : public KernelTemplate {
  public:
   std::string_view name() const override { return "gemm"; }
@@ -44,10 +59,9 @@ class GemmTemplate final : public KernelTemplate {
       std::vector<GemmPlan> plans = kernel.plan(problem);
       if (plans.empty()) continue;
       std::ranges::stable_sort(plans, {}, &GemmPlan::time_us);
-      plans.resize(std::min(plans.size(), gemm_suggestion_limit));
-      TemplateCandidate candidate{std::string(kernel.name), problem.source(kernel.file), {}};
-      for (GemmPlan& plan : plans) candidate.suggestions.push_back(std::move(plan.knobs));
-      by_time.emplace(plans.front().time_us, std::move(candidate));
+      by_time.emplace(plans.front().time_us,
+                      TemplateCandidate{std::string(kernel.name), problem.source(kernel.file),
+                                        varied_suggestions(plans)});
     }
 
     std::vector<TemplateCandidate> candidates;

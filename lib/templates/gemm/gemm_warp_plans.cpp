@@ -39,6 +39,7 @@ std::vector<GemmPlan> plan_direct_gemm(const GemmProblem& problem) {
     const double waiting_cycles = tiling.steps(problem) > 1 ? 1600 / resident : 0;
     tiling.step_cycles = waiting_cycles + (mma_cycles(problem, tiling) * 4 /
                                            static_cast<double>(std::min<std::int64_t>(warps, 4)));
+    if (!loads_vectors) tiling.step_cycles += 25.0 * slabs * (tile_m + tile_n);
     tiling.job_cycles =
         (fragments * ((33.0 * warps) + (20.0 / split))) + (split > 1 ? 440 + (48 * fragments) : 0);
     tiling.once_cycles = 3000 + tiling.job_cycles;

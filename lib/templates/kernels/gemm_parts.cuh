@@ -3,7 +3,8 @@
 #include "gemm_output.cuh"
 
 //kf require PARTS == 1 or MATRICES * PARTS * M * N <= 2 ** 25
-//kf let SUMMED = 4 if C_VECTOR >= 4 and PARTS <= 16 else 1
+// One sum a thread is quickest, as long as all the threads fit on the device at once.
+//kf let SUMMED = 4 if PARTS > 1 and C_VECTOR >= 4 and MATRICES * M * N > 1024 * SM_COUNT else 1
 //kf launch gemm_sum_parts(c, parts, $bias, M, N, MATRICES * M * N) grid(cdiv(MATRICES * M * N, 128 * SUMMED)) block(128) when(PARTS > 1) overlap
 
 #if PARTS > 1
