@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <thread>
 
 #include "base/error.hpp"
@@ -46,6 +47,15 @@ bool is_on_local_disk(const fs::path& folder) {
          std::ranges::find(remote, static_cast<std::uint32_t>(system.f_type)) == remote.end();
 }
 
+/// An archive whose very header is damaged can be told from a mistyped path by its name alone.
+bool is_foreign(const fs::path& path) {
+  const std::string extension = path.extension().string();
+  if (extension == ".db" || extension.starts_with(".sqlite")) return false;
+  std::string opening(6, '\0');
+  std::ifstream file(path, std::ios::binary);
+  return file.read(opening.data(), std::ssize(opening)).gcount() > 0 && opening != "SQLite";
+}
+
 /// Changing the journal mode does not wait for other connections. If it keeps failing, the old mode works
 /// too.
 void prefer_wal(Database& database) {
@@ -65,6 +75,7 @@ std::unique_ptr<Database> open_archive_file(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored))
     fail_input("{}: the archive must be a file, and this is a folder", path.string());
+  if (is_foreign(path)) fail_input("{}: this file is not a kf archive; name another", path.string());
   fs::create_directories(path.parent_path(), ignored);
   auto database = std::make_unique<Database>(path.string());
   const auto is_empty = [&] { return database->integer("SELECT count(*) FROM sqlite_master") == 0; };

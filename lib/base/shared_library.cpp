@@ -25,14 +25,26 @@ void* SharedLibrary::address(const char* symbol) const {
   return found;
 }
 
-fs::path own_folder() {
+namespace {
+
+fs::path find_own_folder() noexcept {
   Dl_info info{};
   link_map* object = nullptr;
-  ::dladdr1(reinterpret_cast<void*>(&own_folder), &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  ::dladdr1(reinterpret_cast<void*>(&find_own_folder), &info, reinterpret_cast<void**>(&object),
+            RTLD_DL_LINKMAP);
   // The main program has no name of its own in the loader's list.
   const bool is_library = object != nullptr && *object->l_name != '\0';
   std::error_code ignored;
   return fs::canonical(is_library ? object->l_name : "/proc/self/exe", ignored).parent_path();
+}
+
+// Found at load time: the loader's path may be relative, and the host may change its working folder.
+const fs::path folder_at_load = find_own_folder();
+
+}  // namespace
+
+fs::path own_folder() {
+  return folder_at_load;
 }
 
 }  // namespace kf

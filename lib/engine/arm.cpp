@@ -59,7 +59,9 @@ Arm::Arm(Session& session, const Examiner& examiner, const std::string& check_id
 }
 
 std::string Arm::limits_text() const {
-  return dump({{"trial_s", session_.lab().limits.trial_s}, {"compile_s", session_.lab().limits.compile_s}});
+  return dump({{"trial_s", session_.lab().limits.trial_s},
+               {"compile_s", session_.lab().limits.compile_s},
+               {"chosen", session_.lab().limits.is_trial_limit_chosen}});
 }
 
 void Arm::store(const Point& point, const Trial& trial) const {

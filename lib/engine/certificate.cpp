@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
+#include "evaluate/precision_audit.hpp"
 #include "task/knobs.hpp"
 
 namespace kf {
@@ -28,6 +29,19 @@ Json describe_cases(const SuiteResult& suite) {
     cases.push_back(entry);
   }
   return cases;
+}
+
+/// The least and greatest value of each size among the cases that passed.
+Json describe_coverage(const SuiteResult& suite) {
+  std::map<std::string, std::array<std::int64_t, 2>> ranges;
+  for (const CaseResult& each : suite.cases) {
+    if (!each.passed()) continue;
+    for (const auto& [name, size] : each.tried.sizes) {
+      auto& range = ranges.try_emplace(name, std::array{size, size}).first->second;
+      range = {std::min(range[0], size), std::max(range[1], size)};
+    }
+  }
+  return ranges;
 }
 
 Json describe_errors(const SuiteResult& suite) {
@@ -91,13 +105,16 @@ Json describe_checks(const Lab& lab, const Sizes& shape, const Certification& fo
   checks.push_back(
       check_entry("repeated runs under disturbed scheduling",
                   unless(controls_memory, "OpenCL runs one kernel at a time here; runs were only repeated")));
+  checks.push_back(check_entry(
+      "precision audit",
+      unless(is_audited(lab.task), "the task's precision and output types allow approximations")));
   if (found.sanitizers.empty()) {
     for (const Sanitizer& sanitizer : lab.backend.sanitizers(false))
       checks.push_back(check_entry(sanitizer.name, cut_short));
   }
   for (const SanitizerResult& sanitizer : found.sanitizers) {
     checks.push_back(check_entry(sanitizer.name, sanitizer.not_run_because, sanitizer.finding));
-    checks.back()["sizes"] = sanitizer.covered;
+    checks.back().update({{"sizes", sanitizer.covered}, {"sizes_not_run", sanitizer.skipped}});
   }
   return checks;
 }
@@ -149,6 +166,7 @@ Json describe_certification(Session& session, Examiner& examiner, const Variant&
          {"claim", is_independent ? "agrees with the reference" : "agrees with the starting kernel"}});
   }
   entry["cases_passed"] = std::ranges::count_if(certification.suite.cases, &CaseResult::passed);
+  entry["sizes_covered"] = describe_coverage(certification.suite);
   entry["checks"] = describe_checks(lab, examiner.shape(), certification);
   entry["errors"] = describe_errors(certification.suite);
   if (confirmation != nullptr) entry["confirmation"] = describe_confirmation(*confirmation);

@@ -32,6 +32,9 @@ Certification certify(Session& session, Examiner& examiner, const Variant& varia
                       .compiler = builder.build(job, stop)->output.compiler};
   if (found.suite.failure) {
     found.failure = failed_trial(*found.suite.failure);
+  } else if (found.suite.is_short) {
+    fail_input("{}: the reference fails on too many cases to certify anything by. The last: {}",
+               lab.task.origin, found.suite.cases.back().reason);
   } else {
     found.sanitizers = run_sanitizers(lab, builder, examiner, variant, sanitizer_limit_s, stop);
     if (delayed.valid()) found.sanitizers.push_back(delayed.get());

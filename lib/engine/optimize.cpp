@@ -65,7 +65,19 @@ class Optimization {
     const auto start = Clock::now();
     search.run(budget, [&] { update_progress(index); });
     shape.search_s = seconds_since(start);
-    shape.winner = choose_winner(session_, search, end);
+    if (search.entries().size() == 1 && !search.is_exhausted() && Clock::now() >= budget.deadline) {
+      session_.lab().warnings.add("the time ran out before a second trial finished; give a longer --time");
+    }
+    try {
+      shape.winner = choose_winner(session_, search, end);
+    } catch (const Error& error) {
+      // The other shapes' winners are not lost with this one.
+      if (error.kind() != ErrorKind::bad_input || ++failed_shapes_ == shapes_.size()) throw;
+      shape.error = error.what();
+      session_.lab().warnings.add(fmt::format("no winner at {}: {}",
+                                              describe_sizes(session_.lab().task, search.examiner().shape()),
+                                              shape.error));
+    }
     shape.final_s = seconds_since(start) - shape.search_s;
   }
 
@@ -92,6 +104,7 @@ class Optimization {
   Session session_;
   std::optional<double> time_s_;
   std::vector<ShapeOutcome> shapes_;
+  std::size_t failed_shapes_ = 0;
 };
 
 }  // namespace

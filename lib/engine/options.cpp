@@ -16,7 +16,7 @@ std::vector<std::string> keys_of(OptionSet set) {
   if (set == OptionSet::replay) return {"evaluations", "strategy", "seed", "seeds", "prior", "parallel"};
   std::vector<std::string> keys{"device",          "archive", "trial-timeout",
                                 "compile-timeout", "jobs",    "worker-path"};
-  if (set != OptionSet::context) keys.insert(keys.end(), {"out", "reference-version"});
+  if (set != OptionSet::context) keys.emplace_back("out");
   if (set == OptionSet::optimize)
     keys.insert(keys.end(), {"time", "evaluations", "strategy", "seed", "no-certify"});
   return keys;
@@ -85,11 +85,10 @@ void apply_option(const std::string& key, const OptionValue& value, Options& opt
   if (key == "archive") options.archive = value.text();
   if (key == "out") options.out = value.text();
   if (key == "worker-path") options.worker_path = value.text();
-  if (key == "trial-timeout") options.limits.trial_s = value.seconds();
+  if (key == "trial-timeout") options.limits = {value.seconds(), options.limits.compile_s, true};
   if (key == "compile-timeout") options.limits.compile_s = value.seconds();
   if (key == "jobs") options.jobs = std::min(value.whole(1), most_jobs);
   if (key == "no-certify") options.certify = !value.flag();
-  if (key == "reference-version") options.reference_version = value.text();
   if (key == "kernel") options.kernel_name = value.text();
   if (key == "seeds") options.seeds = value.whole(1);
   if (key == "parallel") options.parallel = value.whole(1);

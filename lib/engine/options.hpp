@@ -25,7 +25,6 @@ struct Options {
   TimeLimits limits;
   std::optional<std::size_t> jobs;
   bool certify = true;
-  std::string reference_version;
   std::string kernel_name;  ///< Of init alone.
   // Of replay alone.
   std::optional<std::size_t> seeds;

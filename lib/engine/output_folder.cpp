@@ -27,8 +27,12 @@ void write_output_folder(const fs::path& folder, Json& result) {
       if (shape.contains("file"))
         write_file(folder / shape["file"].get<std::string>(), shape["source"].get<std::string>());
     }
-    write_file(folder / "certificate.json", dump(result["certificate"], 2) + "\n");
-    write_file(folder / "result.json", dump(result, 2) + "\n");
+    // Checking a winner into its own folder must not cost it the certificate that holds its confirmation.
+    const bool is_check = result.contains("verdict");
+    if (!is_check || !fs::exists(folder / "result.json")) {
+      write_file(folder / "certificate.json", dump(result["certificate"], 2) + "\n");
+    }
+    write_file(folder / (is_check ? "check.json" : "result.json"), dump(result, 2) + "\n");
   } catch (const Error& error) {
     result["warnings"].push_back(error.what());
   }

@@ -65,7 +65,8 @@ Json describe_times(ShapeSearch& search, const std::optional<Winner>& winner) {
 std::optional<Variant> variant_to_return(ShapeOutcome& shape) {
   if (shape.winner) return shape.winner->entry.variant();
   const Entry* baseline = shape.search->baseline();
-  if (baseline != nullptr && baseline->trial.verdict != Verdict::correct) return std::nullopt;
+  if (!shape.error.empty() || (baseline != nullptr && baseline->trial.verdict != Verdict::correct))
+    return std::nullopt;
   return shape.search->examiner().runner().references().start;
 }
 
@@ -79,6 +80,7 @@ Json describe_shape(Session& session, ShapeOutcome& shape, Json& certificates) {
                 {"certified", false},
                 {"evaluations", shape.search->entries().size()},
                 {"failures", list_failures(*shape.search)}});
+  if (!shape.error.empty()) entry["error"] = shape.error;
   const std::optional<Variant> variant = variant_to_return(shape);
   if (!variant) return entry;
 
@@ -89,12 +91,12 @@ Json describe_shape(Session& session, ShapeOutcome& shape, Json& certificates) {
   entry.update({{"knobs", knobs_to_json(variant->candidate.knobs(), variant->point)},
                 {"source", variant->candidate.with_defaults(variant->point)},
                 {"certified", certificates.back()["verdict"] == "correct"},
-                {"candidate", variant->candidate.source().name},
-                {"file", winner_file_name(lab.task, examiner.shape(), lab.device.language)}});
+                {"candidate", variant->candidate.source().name}});
   if (shape.winner) {
     const Realization realization = session.builder().realize(*variant, examiner.instance());
-    entry.update(
-        {{"build", {{"source", realization.source}, {"flags", lab.task.flags}}}, {"plan", realization.plan}});
+    entry.update({{"file", winner_file_name(lab.task, examiner.shape(), lab.device.language)},
+                  {"build", {{"source", realization.source}, {"flags", lab.task.flags}}},
+                  {"plan", realization.plan}});
   }
   return entry;
 }

@@ -11,6 +11,7 @@ namespace kf {
 struct ShapeOutcome {
   std::unique_ptr<ShapeSearch> search;
   std::optional<Winner> winner;  ///< Empty if the budget or a cancel ended the run first.
+  std::string error;             ///< Why there is no winner, if the shape had its turn.
   double search_s = 0;
   double final_s = 0;
 };

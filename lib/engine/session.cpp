@@ -69,7 +69,7 @@ void Session::find_references() {
     const auto on_host = [this](const Sizes& sizes, std::vector<std::string>& arguments) {
       host_.call([&] { hooks_.reference(sizes, arguments); });
     };
-    external_ = make_callback_reference(*lab_, on_host, options_.reference_version);
+    external_ = make_callback_reference(*lab_, on_host);
   } else {
     external_ = make_task_reference(*lab_);
   }

@@ -53,7 +53,8 @@ void ShapeSearch::refuse_broken_start(const Trial& trial) const {
       "its output needs "
       "`//kf zero NAME` or \"access\": \"inout\"; one that writes only a part needs \"region\"; one whose "
       "order varies needs "
-      "\"compare\". Otherwise, look for a race or a read of unwritten memory.",
+      "\"compare\". One that takes only some sizes needs \"assume\". Otherwise, look for a race or a read of "
+      "unwritten memory.",
       origin, trial.reason);
 }
 
@@ -62,7 +63,8 @@ void ShapeSearch::begin() {
   const Point point = arm.next().value();
   const Variant variant{arm.candidate(), point};
   const auto stored = std::ranges::find(arm.archived(), point, &std::pair<Point, Trial>::first);
-  const bool is_cached = stored != arm.archived().end();
+  // A stored failure that would end the run is found again first.
+  const bool is_cached = stored != arm.archived().end() && stored->second.verdict == Verdict::correct;
   const Trial trial = session_.host().await([&] {
     const CaseResult first = examiner_->check_first(variant, session_.abandon());
     if (!first.passed()) return failed_trial(first);

@@ -36,6 +36,13 @@ bool blames_machine(const std::string& log) {
          mentions(log, "out of memory");
 }
 
+/// Installing something may cure these, and that changes no key.
+bool may_be_cured(const std::string& log) {
+  return std::ranges::any_of(std::array{"open source file", "No such file", "file not found", "nvcc fatal",
+                                        "nvcc was not tried", "unsupported GNU version"},
+                             [&](const char* words) { return mentions(log, words); });
+}
+
 std::string build_key(const BuildJob& job, const Sanitizer& simulator) {
   const BuildRequest& request = job.request;
   const DeviceInfo& device = request.device;
@@ -114,7 +121,8 @@ Build Builder::compile(const BuildJob& job, const std::string& key, const std::s
   const std::string binary = made.output.ok ? get_text(lab_.evaluator, made.binary = result.blobs.at(0)) : "";
   Json description = made.output;
   description["sha256"] = sha256(binary);
-  lab_.archive.store_build(key, {dump(description), binary});
+  if (made.output.ok || !may_be_cured(made.output.log))
+    lab_.archive.store_build(key, {dump(description), binary});
   return made;
 }
 
@@ -147,8 +155,9 @@ Program Builder::program(const Variant& variant, const Instance& instance, const
   const auto made = build(job, stop, simulator.simulated_device.empty() ? Sanitizer{} : simulator);
   if (made->verdict != Verdict::correct) throw Rejection(made->verdict, first_errors(made->output.log));
   Program linked{made->binary, {}, made->output.globals, std::move(realization.plan)};
-  for (PlannedLaunch& launch : linked.plan.launches)
-    linked.symbols[launch.kernel] = fit_signature(launch, made->output.kernels);
+  for (PlannedLaunch& launch : linked.plan.launches) {
+    linked.symbols[launch.kernel] = fit_signature(launch, made->output.kernels, lab_.warnings);
+  }
   return linked;
 }
 

@@ -41,8 +41,7 @@ RunReply reply_of(const JobResult& result, const RunJob& job) {
 }  // namespace
 
 Instance CaseRunner::instance_for(const Case& wanted) const {
-  // Files hold the answer for the scalars' own values alone.
-  const bool may_vary = wanted.varies_scalars && lab_.task.reference.files.empty();
+  const bool may_vary = wanted.varies_scalars && can_vary_scalars(lab_.task);
   Random random(wanted.seed);
   return instantiate(lab_.task, wanted.sizes, may_vary ? &random : nullptr);
 }
@@ -61,14 +60,23 @@ bool CaseRunner::accepts(const Variant& variant, const Sizes& sizes) const {
   }
 }
 
-std::string CaseRunner::identity(const Sizes& shape, const std::stop_token& stop) {
-  const Instance instance = instantiate(lab_.task, shape);
+std::string CaseRunner::identity(const Case& first, const std::stop_token& stop) {
+  const Instance instance = instance_for(first);
+  std::string external;
+  if (references_.external != nullptr) {
+    // kf cannot see all that a command or a callback depends on, but it can see what they answer.
+    try {
+      external = references_.external->identity() +
+                 dump(external_outputs(base_job(first, instance, stop), instance, stop));
+    } catch (const Rejection& failure) {
+      fail_input("{}: the reference fails: {}", lab_.task.origin, failure.what());
+    }
+  }
   const auto hash_of = [](const std::optional<Variant>& each) {
     return each ? each->candidate.hash() + dump(each->point) : "";
   };
-  return hash_parts({dump(fixed_inputs(instance, stop)),
-                     references_.external != nullptr ? references_.external->identity(instance) : "",
-                     hash_of(references_.kernel), hash_of(references_.start), hash_of(references_.setup)});
+  return hash_parts({dump(fixed_inputs(instance, stop)), external, hash_of(references_.kernel),
+                     hash_of(references_.start), hash_of(references_.setup)});
 }
 
 BlobsByName CaseRunner::fixed_inputs(const Instance& instance, const std::stop_token& stop) {
@@ -131,20 +139,25 @@ BlobsByName CaseRunner::export_inputs(RunJob job, const std::stop_token& stop) {
   return blobs;
 }
 
+BlobsByName CaseRunner::external_outputs(const RunJob& job, const Instance& instance,
+                                         const std::stop_token& stop) {
+  return *external_outputs_.get(sha256(dump(job.data) + dump(instance.sizes)), stop, [&] {
+    try {
+      return references_.external->compute(instance, [&] { return export_inputs(job, stop); }, stop);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::bad_input) throw;
+      throw Rejection(Verdict::invalid, error.what());
+    }
+  });
+}
+
 void CaseRunner::add_expectation(RunJob& job, const Instance& instance, const Lesson& lesson,
                                  const std::stop_token& stop) {
   Expectation& expectation = job.expectation;
   expectation.precision = lab_.task.precision;
   expectation.calibrate = lesson.calibration_failures < 2;
   if (references_.external != nullptr) {
-    expectation.outputs = *external_outputs_.get(sha256(dump(job.data) + dump(instance.sizes)), stop, [&] {
-      try {
-        return references_.external->compute(instance, [&] { return export_inputs(job, stop); }, stop);
-      } catch (const Error& error) {
-        if (error.kind() != ErrorKind::bad_input) throw;
-        throw Rejection(Verdict::invalid, error.what());
-      }
-    });
+    expectation.outputs = external_outputs(job, instance, stop);
   } else {
     expectation.reference =
         builder_.program(references_.kernel ? *references_.kernel : *references_.start, instance, stop);
@@ -172,6 +185,7 @@ bool CaseRunner::attempt(const Variant& variant, RunOptions& options, Lesson& le
   result.is_unusable = false;
   job.candidate = builder_.program(variant, instance, stop);
   if (options.rival) job.rival = builder_.program(*options.rival, instance, stop);
+  if (options.limit_s) job.candidate_limit_s = *options.limit_s;
   job.check = options.check;
   job.timing = options.timing;
 
@@ -199,6 +213,7 @@ bool CaseRunner::attempt(const Variant& variant, RunOptions& options, Lesson& le
     return false;
   }
   result.is_unusable = outcome.step != step::candidate;
+  result.blames_reference = outcome.step == step::reference;
   const std::string reason = outcome.step == step::setup ? "the setup kernel: " + reply.reason : reply.reason;
   if (reply.status == RunReply::Status::out_of_memory) throw TransientRejection(Verdict::invalid, reason);
   throw Rejection(reply.verdict, reason);

@@ -16,6 +16,7 @@ struct RunOptions {
   std::optional<TimingRequest> timing;
   std::optional<Variant> rival;
   bool fresh_worker = false;
+  std::optional<double> limit_s;  ///< In place of the trial timeout.
 };
 
 struct CaseResult {
@@ -24,6 +25,7 @@ struct CaseResult {
   std::string reason;  ///< Ends with the description.
   /// The verdict is against the reference or the setup kernel, so the case says nothing of the candidate.
   bool is_unusable = false;
+  bool blames_reference = false;  ///< Unusable because the reference kernel itself failed as it ran.
   bool is_transient = false;
   std::string description;  ///< Such as "inputs scaled x100, M=33 N=1031".
   std::string shrunk_because;
@@ -53,8 +55,8 @@ class CaseRunner {
   Instance instance_for(const Case& wanted) const;
   /// Whether the task allows these sizes and no `require` of the variant or the reference excludes them.
   bool accepts(const Variant& variant, const Sizes& sizes) const;
-  /// A hash of the data and the reference at a shape.
-  std::string identity(const Sizes& shape, const std::stop_token& stop);
+  /// A hash of the data and the reference, as the first case shows them.
+  std::string identity(const Case& first, const std::stop_token& stop);
   /// What the reference took at the shape itself; 0 before the first run.
   double reference_s() const { return reference_s_; }
 
@@ -77,6 +79,7 @@ class CaseRunner {
   RunJob base_job(const Case& wanted, const Instance& instance, const std::stop_token& stop);
   void add_expectation(RunJob& job, const Instance& instance, const Lesson& lesson,
                        const std::stop_token& stop);
+  BlobsByName external_outputs(const RunJob& job, const Instance& instance, const std::stop_token& stop);
   BlobsByName export_inputs(RunJob job, const std::stop_token& stop);
   JobResult execute(const RunJob& job, bool fresh_worker, const std::stop_token& stop);
   /// False if the case must be run again, with what `lesson` now says.

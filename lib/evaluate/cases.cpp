@@ -95,18 +95,24 @@ class CasePlanner {
     return sizes;
   }
 
-  void add(const Sizes& sizes, Distribution distribution) {
+  void add(const Sizes& sizes, Distribution distribution, bool is_essential = true) {
     const bool at_end = cases_.size() % 3 != 1;
     cases_.push_back({sizes, random_() >> 16, distribution, random_() % 2 == 0,
-                      at_end ? Placement::guard_end : Placement::guard_start});
+                      at_end ? Placement::guard_end : Placement::guard_start, is_essential});
   }
 
-  void add_near(const Sizes& wanted, Distribution distribution) {
+  void add_near(const Sizes& wanted, Distribution distribution, bool is_essential = true) {
     const Sizes sizes = nearest_sizes(request_.task, request_.shape, wanted, request_.accepts);
-    if (sizes != request_.shape && elements(sizes) <= 2 * large_elements()) add(sizes, distribution);
+    if (sizes != request_.shape && elements(sizes) <= 2 * large_elements())
+      add(sizes, distribution, is_essential);
   }
 
-  std::int64_t large_elements() const { return std::max<std::int64_t>(elements(request_.shape), 1 << 21); }
+  std::int64_t large_elements() const {
+    const std::int64_t for_winner = request_.giant_bytes > 0 ? 1 << 26 : 1 << 23;
+    return std::max<std::int64_t>(elements(request_.shape),
+                                  request_.depth == Depth::winner ? for_winner : 1 << 21);
+  }
+
   Distribution next_tail_distribution() {
     return tail_distributions[tail_cases_++ % tail_distributions.size()];
   }
@@ -142,8 +148,11 @@ class CasePlanner {
 
     add_near(every_size([&](const std::string& name) { return free_.at(name).low; }), signed_values);
     add_near(every_size([](const std::string&) { return 1; }), negative);
-    for (const Distribution distribution : every_distribution)
-      add_near(limited(every_size(middling), small_elements), distribution);
+    const std::array middling_sizes{limited(every_size(middling), small_elements),
+                                    limited(every_size(middling), small_elements)};
+    for (std::size_t index = 0; index < every_distribution.size(); ++index) {
+      add_near(middling_sizes[index % 2], every_distribution[index]);
+    }
     // Each size takes its turn at being awkward, while the others stay modest.
     const std::size_t turns = request_.depth == Depth::winner ? std::min<std::size_t>(free_.size(), 2) : 1;
     for (std::size_t index = 0; index < turns * awkward_sizes.size(); ++index) {
@@ -153,7 +162,7 @@ class CasePlanner {
           std::next(free_.begin(), static_cast<std::ptrdiff_t>((place + turn) % free_.size()))->first;
       const Sizes sizes = every_size(
           [&](const std::string& name) { return name == focus ? awkward_sizes[place] : pick(modest_sizes); });
-      add_near(limited(sizes, small_elements, focus), next_tail_distribution());
+      add_near(limited(sizes, small_elements, focus), next_tail_distribution(), place < 3);
     }
     add_boundaries();
   }
@@ -163,7 +172,9 @@ class CasePlanner {
       for (const std::int64_t value : {range.high, std::max(range.low, (range.high / 3 * 2) | 1)}) {
         const Sizes sizes =
             every_size([&, &chosen = focus](const std::string& name) { return name == chosen ? value : 3; });
-        add_near(limited(sizes, large_elements(), focus), value == range.high ? whole : signed_values);
+        const bool is_bound = value == range.high;
+        add_near(limited(sizes, large_elements() / (is_bound ? 1 : 4), focus),
+                 is_bound ? whole : signed_values);
       }
     }
     if (request_.depth != Depth::winner) return;
@@ -181,6 +192,7 @@ class CasePlanner {
     if (elements(sizes) > overflow &&
         fixture_bytes(instantiate(request_.task, sizes).buffers) <= request_.giant_bytes) {
       add(sizes, signed_values);
+      cases_.back().is_giant = true;
     }
   }
 
@@ -236,9 +248,13 @@ Sizes nearest_sizes(const Task& task, Sizes accepted, const Sizes& wanted, const
   return accepted;
 }
 
+bool can_vary_scalars(const Task& task) {
+  return task.reference.files.empty();
+}
+
 bool has_random_inputs(const Task& task) {
-  return task.setup || std::ranges::any_of(task.arguments, [](const Argument& argument) {
-           return argument.is_scalar() ? argument.range.has_value()
+  return task.setup || std::ranges::any_of(task.arguments, [&](const Argument& argument) {
+           return argument.is_scalar() ? argument.range && can_vary_scalars(task)
                                        : argument.access != Access::out && !has_fixed_data(argument);
          });
 }

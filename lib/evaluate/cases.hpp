@@ -15,6 +15,8 @@ struct Case {
   Distribution distribution = Distribution::signed_values;
   bool varies_scalars = false;
   Placement placement = Placement::guard_end;
+  bool is_essential = true;  ///< It has first call on the builds of a kernel that compiles its sizes in.
+  bool is_giant = false;     ///< It has more than 2^31 elements.
 };
 
 /// How much checking a candidate has earned.
@@ -46,6 +48,8 @@ std::vector<Case> plan_cases(const CasePlanRequest& request);
 std::map<std::string, SizeRange> free_sizes(const Task& task);
 /// The accepted sizes nearest to `wanted`, found by moving from `accepted` one size at a time.
 Sizes nearest_sizes(const Task& task, Sizes accepted, const Sizes& wanted, const SizeFilter& accepts);
+/// Reference files hold the answer for the scalars' own values alone.
+bool can_vary_scalars(const Task& task);
 bool has_random_inputs(const Task& task);
 
 }  // namespace kf

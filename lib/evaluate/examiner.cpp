@@ -25,7 +25,7 @@ std::uint64_t fresh_seed() {
 /// How many binaries a depth may need beyond the timed one. Only sizes that are compiled in need any.
 std::size_t allowed_builds(Depth depth) {
   if (depth == Depth::trial) return 0;
-  return depth == Depth::leader ? 2 : 16;
+  return depth == Depth::leader ? 2 : 24;
 }
 
 CheckRequest check_for(Depth depth, std::size_t index) {
@@ -52,8 +52,9 @@ Examiner::Examiner(const Lab& lab, Builder& builder, References references, Size
 
 std::string Examiner::check_identity(const std::stop_token& stop) {
   return hash_parts({std::to_string(checker_version), hash_contract(lab_.task),
-                     runner_.identity(shape_, stop), dump({shape_, lab_.task.flags, lab_.task.compiler}),
-                     lab_.device.compiler, lab_.device.name});
+                     runner_.identity({shape_, search_seed}, stop),
+                     dump({shape_, lab_.task.flags, lab_.task.compiler}), lab_.device.compiler,
+                     lab_.device.name});
 }
 
 bool Examiner::is_the_reference(const Variant& variant) const {
@@ -66,16 +67,8 @@ SizeFilter Examiner::filter_for(const Variant& variant) const {
 
 CaseResult Examiner::run_on_shape(const Variant& variant, const Case& wanted, const RunOptions& options,
                                   const std::stop_token& stop) {
-  try {
-    // First, and outside the case, because a compile error has nothing to do with the inputs.
-    builder_.program(variant, instance_, stop);
-    audit_precision(lab_, builder_, variant, runner_.references().start, instance_, stop);
-  } catch (const Rejection& rejection) {
-    return {.tried = wanted,
-            .verdict = rejection.verdict,
-            .reason = rejection.what(),
-            .is_transient = dynamic_cast<const TransientRejection*>(&rejection) != nullptr};
-  }
+  // First, and outside the case, because a compile error has nothing to do with the inputs.
+  if (const std::optional<CaseResult> failure = audit(variant, wanted, stop)) return *failure;
   return runner_.run(variant, wanted, options, stop);
 }
 
@@ -100,7 +93,12 @@ Trial Examiner::run_trial(const Variant& variant, double to_beat_us, const std::
                              .max_rounds = 15,
                              .budget_s = lab_.device.is_cpu ? 0.15 : 0.03,
                              .to_beat_us = to_beat_us};
-  const CaseResult timed = run_on_shape(variant, {shape_, search_seed}, {.timing = timing}, stop);
+  RunOptions options{.timing = timing};
+  // A hang holds the only device, and the full limit could outlast a short search.
+  if (to_beat_us > 0 && !lab_.limits.is_trial_limit_chosen) {
+    options.limit_s = std::min(lab_.limits.trial_s, 1.5 + (100 * to_beat_us / 1e6));
+  }
+  const CaseResult timed = run_on_shape(variant, {shape_, search_seed}, options, stop);
   if (!timed.passed()) return failed_trial(timed);
   if (const SuiteResult small = run_suite(variant, Depth::trial, stop); small.failure)
     return failed_trial(*small.failure);
@@ -130,38 +128,78 @@ std::vector<Case> Examiner::cases_for(const Variant& variant, Depth depth, std::
   };
   std::set<std::string> admitted{dump(job_at(instance_))};
   std::vector<std::future<void>> builds;
-  std::erase_if(cases, [&](const Case& each) {
+  const auto is_admitted = [&](const Case& each) {
     try {
       const BuildJob job = job_at(runner_.instance_for(each));
-      if (admitted.contains(dump(job))) return false;
-      if (admitted.size() > allowed_builds(depth) && each.sizes != shape_) return true;
+      if (admitted.contains(dump(job))) return true;
+      if (admitted.size() > allowed_builds(depth) && each.sizes != shape_) return false;
       admitted.insert(dump(job));
       builds.push_back(std::async(std::launch::async, [this, job, &stop] { builder_.build(job, stop); }));
+      return true;
     } catch (const Rejection&) {
-      return false;  // Running the case gives this verdict, unless the reference cannot take it either.
+      return true;  // Running the case gives this verdict, unless the reference cannot take it either.
     }
-    return false;
-  });
+  };
+  for (const Case& each : cases) {
+    if (each.is_essential) is_admitted(each);
+  }
+  std::erase_if(cases, std::not_fn(is_admitted));
   return cases;
+}
+
+CaseResult Examiner::run_case(const Variant& variant, const Case& wanted, const RunOptions& options,
+                              const std::stop_token& stop) {
+  const auto is_flaw = [](const CaseResult& result) {
+    return result.blames_reference && (result.verdict == Verdict::wrong || result.verdict == Verdict::fault);
+  };
+  CaseResult result = runner_.run(variant, wanted, options, stop);
+  // A starting kernel with 32-bit indices is still worth tuning; the certificate lists that case as not run.
+  if (!is_flaw(result) || runner_.references().is_independent() || wanted.is_giant) return result;
+  if (!is_the_reference(variant) && wanted.sizes == shape_) return result;
+  // With no answer to compare with, the variant must at least stay in bounds and write its outputs.
+  const References itself{.start = variant, .setup = runner_.references().setup};
+  CaseResult alone =
+      is_the_reference(variant) ? result : CaseRunner(lab_, builder_, itself).run(variant, wanted, {}, stop);
+  alone.is_unusable = false;
+  return is_flaw(alone) ? alone : result;
+}
+
+std::optional<CaseResult> Examiner::audit(const Variant& variant, const Case& wanted,
+                                          const std::stop_token& stop) {
+  try {
+    const Instance instance = runner_.instance_for(wanted);
+    builder_.program(variant, instance, stop);
+    audit_precision(lab_, builder_, variant, runner_.references().start, instance, stop);
+    return std::nullopt;
+  } catch (const Rejection& rejection) {
+    return CaseResult{.tried = wanted,
+                      .verdict = rejection.verdict,
+                      .reason = rejection.what(),
+                      .is_transient = dynamic_cast<const TransientRejection*>(&rejection) != nullptr};
+  }
 }
 
 SuiteResult Examiner::run_suite(const Variant& variant, Depth depth, const std::stop_token& stop) {
   SuiteResult suite;
-  std::vector<Case> cases =
-      cases_for(variant, depth, depth == Depth::winner ? fresh_seed() : search_seed, stop);
+  const bool is_final = depth == Depth::winner;
+  std::vector<Case> cases = cases_for(variant, depth, is_final ? fresh_seed() : search_seed, stop);
   const std::size_t planned = cases.size();
   std::size_t passed = 0;
   for (std::size_t index = 0; index < cases.size() && !suite.failure; ++index) {
     const RunOptions options{check_for(depth, index)};
-    CaseResult& result = suite.cases.emplace_back(runner_.run(variant, cases[index], options, stop));
+    const CaseResult& result = suite.cases.emplace_back(run_case(variant, cases[index], options, stop));
+    if (result.failed()) suite.failure = is_final ? shrink(variant, result, options, stop) : result;
     if (result.passed()) ++passed;
-    if (result.failed())
-      suite.failure = depth == Depth::winner ? shrink(variant, result, options, stop) : result;
+    if (result.passed() && is_final && result.tried.sizes != shape_) {
+      // Another size may compile to other code.
+      const std::optional<CaseResult> found = audit(variant, result.tried, stop);
+      if (found && found->verdict == Verdict::wrong) suite.failure = found;
+    }
     // Ordinary inputs at the shape itself make up for cases that could not be used.
-    const bool is_short =
-        depth == Depth::winner && passed < least_passed_cases && has_random_inputs(lab_.task);
-    if (is_short && index + 1 == cases.size() && index < planned + least_passed_cases)
+    suite.is_short = is_final && passed < (has_random_inputs(lab_.task) ? least_passed_cases : 1);
+    if (suite.is_short && index + 1 == cases.size() && index < planned + least_passed_cases) {
       cases.push_back({shape_, fresh_seed()});
+    }
   }
   return suite;
 }
@@ -181,7 +219,7 @@ CaseResult Examiner::shrink(const Variant& variant, CaseResult failure, const Ru
         smaller.sizes[name] = std::max(value, range.low);
         smaller.sizes = nearest_sizes(lab_.task, failure.tried.sizes, smaller.sizes, filter_for(variant));
         if (smaller.sizes.at(name) >= size || attempts-- <= 0) continue;
-        CaseResult result = runner_.run(variant, smaller, options, stop);
+        CaseResult result = run_case(variant, smaller, options, stop);
         is_smaller = result.failed() && result.verdict == failure.verdict;
         if (!is_smaller) continue;
         failure = std::move(result);

@@ -24,6 +24,7 @@ struct Trial {
 struct SuiteResult {
   std::vector<CaseResult> cases;
   std::optional<CaseResult> failure;
+  bool is_short = false;  ///< The reference left too few cases to certify by.
 };
 
 struct Confirmation {
@@ -68,6 +69,10 @@ class Examiner {
  private:
   CaseResult run_on_shape(const Variant& variant, const Case& wanted, const RunOptions& options,
                           const std::stop_token& stop);
+  CaseResult run_case(const Variant& variant, const Case& wanted, const RunOptions& options,
+                      const std::stop_token& stop);
+  /// Builds the variant for a case and audits its precision; empty if all is well.
+  std::optional<CaseResult> audit(const Variant& variant, const Case& wanted, const std::stop_token& stop);
   std::vector<Case> cases_for(const Variant& variant, Depth depth, std::uint64_t seed,
                               const std::stop_token& stop);
   SizeFilter filter_for(const Variant& variant) const;

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <random>
-
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -41,7 +39,6 @@ class FileReference final : public ExternalReference {
   explicit FileReference(const Lab& lab) : lab_(lab) {}
 
   std::string kind() const override { return "files"; }
-  std::string identity(const Instance& instance) override { return dump(compute(instance, {}, {})); }
 
   BlobsByName compute(const Instance& instance, const std::function<BlobsByName()>& /*inputs*/,
                       const std::stop_token& /*stop*/) override {
@@ -66,7 +63,7 @@ class CommandReference final : public ExternalReference {
 
   std::string kind() const override { return "command"; }
 
-  std::string identity(const Instance& /*instance*/) override {
+  std::string identity() const override {
     Hasher hasher;
     hasher.update(dump(command_));
     std::error_code ignored;
@@ -132,14 +129,9 @@ class CommandReference final : public ExternalReference {
 
 class CallbackReference final : public ExternalReference {
  public:
-  CallbackReference(const Lab& lab, ReferenceFunction function, std::string version)
-      : lab_(lab), function_(std::move(function)), version_(std::move(version)) {
-    std::random_device entropy;
-    if (version_.empty()) version_ = fmt::format("unversioned {:x}{:x}", entropy(), entropy());
-  }
+  CallbackReference(const Lab& lab, ReferenceFunction function) : lab_(lab), function_(std::move(function)) {}
 
   std::string kind() const override { return "callback"; }
-  std::string identity(const Instance& /*instance*/) override { return version_; }
 
   BlobsByName compute(const Instance& instance, const std::function<BlobsByName()>& inputs,
                       const std::stop_token& /*stop*/) override {
@@ -168,7 +160,6 @@ class CallbackReference final : public ExternalReference {
  private:
   const Lab& lab_;
   ReferenceFunction function_;
-  std::string version_;
 };
 
 }  // namespace
@@ -179,9 +170,8 @@ std::unique_ptr<ExternalReference> make_task_reference(const Lab& lab) {
   return nullptr;
 }
 
-std::unique_ptr<ExternalReference> make_callback_reference(const Lab& lab, ReferenceFunction function,
-                                                           std::string version) {
-  return std::make_unique<CallbackReference>(lab, std::move(function), std::move(version));
+std::unique_ptr<ExternalReference> make_callback_reference(const Lab& lab, ReferenceFunction function) {
+  return std::make_unique<CallbackReference>(lab, std::move(function));
 }
 
 }  // namespace kf

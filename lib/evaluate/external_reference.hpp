@@ -20,8 +20,8 @@ class ExternalReference {
 
   /// "files", "command" or "callback".
   virtual std::string kind() const = 0;
-  /// Changes whenever its outputs at `instance` might.
-  virtual std::string identity(const Instance& instance) = 0;
+  /// A hash of what defines it, as far as that can be seen.
+  virtual std::string identity() const { return {}; }
   /// Every compared output. `inputs` fetches the case's inputs, for a reference that needs them.
   /// Throws Error(bad_input) if it fails.
   virtual BlobsByName compute(const Instance& instance, const std::function<BlobsByName()>& inputs,
@@ -34,8 +34,6 @@ std::unique_ptr<ExternalReference> make_task_reference(const Lab& lab);
 /// Gets every argument's bytes in the task's order, and fills in the outputs. Throws Error if it fails.
 using ReferenceFunction = std::function<void(const Sizes& sizes, std::vector<std::string>& arguments)>;
 
-/// kf cannot hash a function, so verdicts are reused only between runs that give the same `version`.
-std::unique_ptr<ExternalReference> make_callback_reference(const Lab& lab, ReferenceFunction function,
-                                                           std::string version);
+std::unique_ptr<ExternalReference> make_callback_reference(const Lab& lab, ReferenceFunction function);
 
 }  // namespace kf

@@ -22,6 +22,7 @@ struct Variant {
 struct TimeLimits {
   double trial_s = 10;  ///< For one run of a candidate.
   double compile_s = 120;
+  bool is_trial_limit_chosen = false;  ///< By the user; otherwise the search may shorten it.
 };
 
 /// Where a run's time went, summed over workers.

@@ -36,6 +36,8 @@ bool calls_function(Builder& builder, BuildJob job, const std::string& name, con
          !mentions(audited->output.log, "kf_audited");
 }
 
+}  // namespace
+
 bool is_audited(const Task& task) {
   const bool has_wide_output = std::ranges::any_of(task.arguments, [](const Argument& argument) {
     return argument.access != Access::in &&
@@ -45,8 +47,6 @@ bool is_audited(const Task& task) {
       task.flags, [](const std::string& flag) { return mentions(flag, "fast") && mentions(flag, "math"); });
   return task.precision != Precision::fast && has_wide_output && !asks_for_fast_math;
 }
-
-}  // namespace
 
 void audit_precision(const Lab& lab, Builder& builder, const Variant& variant,
                      const std::optional<Variant>& start, const Instance& instance,
@@ -76,7 +76,14 @@ void audit_precision(const Lab& lab, Builder& builder, const Variant& variant,
   for (const std::string& shortcut : built->output.shortcuts) {
     if (!allowed.contains(shortcut)) reject(shortcut);
   }
-  for (const std::string& name : approximate_functions(lab.device.language)) {
+  std::vector<std::string> forbidden = approximate_functions(lab.device.language);
+  if (lab.device.language == Language::opencl && !allowed.contains("f16")) {
+    for (const char* width : {"", "2", "4", "8", "16"}) {
+      for (const char* rounding : {"", "_rte", "_rtz"})
+        forbidden.push_back(fmt::format("vstore_half{}{}", width, rounding));
+    }
+  }
+  for (const std::string& name : forbidden) {
     if (start_job && calls_function(builder, *start_job, name, stop)) continue;
     if (calls_function(builder, job, name, stop)) reject("the approximation " + name);
   }

@@ -6,6 +6,9 @@
 
 namespace kf {
 
+/// Whether the task's precision and output types call for audit_precision.
+bool is_audited(const Task& task);
+
 /// Throws Rejection(wrong) if the variant computes with a narrow type or an approximation that the task's
 /// precision forbids and `start` does without. Such errors can be too small for any fair tolerance to see.
 void audit_precision(const Lab& lab, Builder& builder, const Variant& variant,

@@ -70,12 +70,14 @@ SanitizerResult run_one(const Lab& lab, Examiner& examiner, const Variant& varia
   SanitizerResult result{run.sanitizer.name};
   const auto not_run = [&](const std::string& reason) {
     result.not_run_because = reason;
+    result.skipped.push_back(describe_sizes(lab.task, run.tried.sizes) + ": " + reason);
     return result;
   };
   if (run.sanitizer.command.empty()) return not_run("it is not installed; " + run.sanitizer.remedy);
+  const CaseResult plain = examiner.runner().run(variant, run.tried, {}, stop);
+  if (plain.failed() && !plain.is_transient) return {result.name, plain.verdict, plain.reason};
   // A size that the reference cannot take may lie outside what the kernel is meant for.
-  if (!examiner.runner().run(variant, run.tried, {}, stop).passed())
-    return not_run("the reference cannot take small sizes");
+  if (!plain.passed()) return not_run("its case could not be used: " + plain.reason);
   const std::string where = describe_sizes(lab.task, run.tried.sizes);
   JobResult outcome;
   try {
@@ -112,6 +114,7 @@ void merge_into(SanitizerResult& total, const SanitizerResult& part) {
     total.finding = part.finding;
   }
   total.covered.insert(total.covered.end(), part.covered.begin(), part.covered.end());
+  total.skipped.insert(total.skipped.end(), part.skipped.begin(), part.skipped.end());
   if (total.not_run_because.empty()) total.not_run_because = part.not_run_because;
   if (!total.covered.empty() || !total.finding.empty()) total.not_run_because.clear();
 }

@@ -13,6 +13,7 @@ struct SanitizerResult {
   std::string finding;
   std::string not_run_because;       ///< Set if no run of it finished.
   std::vector<std::string> covered;  ///< The runs that finished, described.
+  std::vector<std::string> skipped;  ///< The others, each with its reason.
 };
 
 /// Runs each of the back end's sanitizers, side by side, on sizes small enough to finish within `limit_s`.

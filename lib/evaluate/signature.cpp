@@ -62,6 +62,14 @@ bool fits(const PlannedArgument& argument, const KernelParameter& parameter) {
   }
 }
 
+/// Only a warning, since kernels do reinterpret buffers. Bytes and shorts often stand for other types.
+bool reads_as_other_type(DataType given, const std::string& declaration) {
+  const std::optional<DataType> wanted =
+      parse_data_type(declaration.substr(0, declaration.find_first_of("*0123456789")));
+  return wanted &&
+         (traits(*wanted).is_float != traits(given).is_float || traits(*wanted).bytes != traits(given).bytes);
+}
+
 std::string describe_count_mismatch(const PlannedLaunch& launch, const KernelSignature& kernel) {
   const std::size_t given = launch.arguments.size();
   const std::size_t wanted = kernel.parameters.size();
@@ -75,7 +83,8 @@ std::string describe_count_mismatch(const PlannedLaunch& launch, const KernelSig
 
 }  // namespace
 
-std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignature>& kernels) {
+std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignature>& kernels,
+                          Warnings& warnings) {
   const auto kernel = std::ranges::find(kernels, launch.kernel, &KernelSignature::name);
   if (kernel == kernels.end()) {
     std::vector<std::string> names(kernels.size());
@@ -96,6 +105,10 @@ std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignatu
                                   argument.kind == Given::scalar
                                       ? "; check the order, or cast it, as in i64(...) or f32(...)"
                                       : ""));
+    }
+    if (argument.kind == Given::buffer && reads_as_other_type(argument.type, parameter.declaration)) {
+      warnings.add(fmt::format("{}: `{}` holds {}, but {} takes it as `{}`", launch.place, argument.text,
+                               traits(argument.type).name, launch.kernel, parameter.declaration));
     }
     if (argument.kind == Given::structure && argument.bytes.empty()) argument.bytes.resize(parameter.bytes);
   }

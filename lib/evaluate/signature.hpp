@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/warnings.hpp"
 #include "kf/backend.hpp"
 #include "task/launch_plan.hpp"
 
@@ -10,6 +11,7 @@ namespace kf {
 
 /// Holds a launch to its kernel's signature, gives each `{}` its size, and returns the kernel's symbol.
 /// Throws Rejection(invalid), naming the argument that does not fit.
-std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignature>& kernels);
+std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignature>& kernels,
+                          Warnings& warnings);
 
 }  // namespace kf

@@ -59,7 +59,8 @@ BufferSpec instantiate_buffer(const Task& task, const Argument& argument, const 
         std::max(slice_position(slice.stop, extent, extent, sizes), spec.region_start.back()));
   }
   spec.compare = argument.compare;
-  spec.tolerance = argument.tolerance ? argument.tolerance : task.tolerance;
+  // Loosening a task's floats must not loosen its indices.
+  spec.tolerance = argument.tolerance || !traits(spec.type).is_float ? argument.tolerance : task.tolerance;
   return spec;
 }
 

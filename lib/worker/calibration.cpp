@@ -59,9 +59,12 @@ class Calibration {
       const double spikes = distribution == Distribution::spiked && traits(output.spec.type).bytes >= 4
                                 ? 100 * bounds.floor
                                 : 0;
+      // A coefficient that is rounded differently errs the same way in every step of a repeated launch.
+      const double drift =
+          is_exact ? 0 : 4 * reordering_error(output.spec.type, static_cast<double>(repeats() - 1), true);
       output.sensitivity = sensitivity_margin * sensitivity[index];
       output.limit = std::clamp(std::max({std::min(start_margin * start[index], bounds.ceiling), reordering,
-                                          spikes, output.sensitivity}),
+                                          drift, spikes, output.sensitivity}),
                                 bounds.floor, bounds.outer);
     }
   }
@@ -69,6 +72,12 @@ class Calibration {
  private:
   Executable bind(Fixture& twin, const Program& program) const {
     return twin.bind(program, step::calibration, limit_s_);
+  }
+
+  std::int64_t repeats() const {
+    std::int64_t most = 1;
+    for (const PlannedLaunch& launch : probe_.plan.launches) most = std::max(most, launch.repeat);
+    return most;
   }
 
   /// The same case on other buffers, judged against the probe's outputs. Seed 0 is the case's own.
@@ -140,7 +149,10 @@ class Calibration {
     for (std::size_t index = 0; index < tensors_.size(); ++index) {
       Tensor& input = twin.tensors()[index];
       const std::int64_t count = input.spec.count();
-      if (!input.is_input() || !traits(input.spec.type).is_float || count == 0) continue;
+      // Integers with structure, such as row offsets, do not survive a change to one of them.
+      const bool is_free = traits(input.spec.type).is_float ||
+                           (!twin.data().setup && !twin.data().fixed.contains(input.spec.name));
+      if (!input.is_input() || !is_free || count == 0) continue;
       for (const std::int64_t element :
            {count / 2 + std::min(input.spec.dims.back() / 3, (count - 1) / 2), count / 7}) {
         raise_to(terms, terms_through(twin, input, element, fill_job(twin.data(), index)));
@@ -158,7 +170,7 @@ class Calibration {
     // Beyond every other value, so that it counts even where only the largest do, as in a softmax.
     const double outlier = std::max(std::abs(value), 4 * domain.scale) * 1.25;
     std::string changed = before;
-    kf_store(changed.data(), type, 0, input.spec.range ? farther_end : std::min(outlier, domain.high));
+    kf_store(changed.data(), type, 0, domain.has_range != 0 ? farther_end : std::min(outlier, domain.high));
     source_of(input).write(element * width, changed);
     const std::vector<kf_totals> totals = run_and_compare(twin, probe_);
     source_of(input).write(element * width, before);
@@ -171,6 +183,13 @@ class Calibration {
       // A probe that sums with atomics changes every output by itself, hence the cap.
       terms[index] =
           std::min(share * static_cast<double>(totals[index].differing), std::max(share, longest_axis));
+      // That is the mean. A sum grows with the root of its length, so an output that stands out, such as a
+      // sparse matrix's longest row, has that many more.
+      const Tensor& output = twin.tensors()[index];
+      const double excess = output.typical > 0 ? output.summary.max_magnitude / output.typical / 4 : 0;
+      const bool may_be_ragged = twin.data().setup || !twin.data().fixed.empty();
+      if (terms[index] > 2 && may_be_ragged)
+        terms[index] = std::max(terms[index], std::min(terms[index] * excess * excess, count));
     }
     return terms;
   }

@@ -138,17 +138,7 @@ void Fixture::keep_outputs_as_expected(Precision precision) {
   sort_unordered_outputs(tensors_);
   for (Tensor& each : tensors_) {
     if (!each.is_compared()) continue;
-    each.summary =
-        bench_.harness().run(each.job(KF_SUMMARIZE, Poison::nan), *each.data, nullptr, each.pristine.get());
-    const std::int64_t finite = each.summary.counted - each.summary.nonfinite;
-    each.typical =
-        std::min(each.summary.sum_magnitude / static_cast<double>(std::max<std::int64_t>(finite, 1)),
-                 each.summary.max_magnitude);
-    // Where spikes cancel, terms that were rounded to 16 bits, as attention's weights are, leave an error on
-    // the scale of the spikes. A spike that is left out still shows.
-    if (data_.distribution == Distribution::spiked && traits(each.spec.type).bytes == 2) {
-      each.typical = std::max(each.typical, each.summary.max_magnitude / 2);
-    }
+    measure_scale(each);
     each.limit = tolerance_bounds(each.spec.type, precision).floor;
     each.expected = bench_.device().allocate(each.spec.bytes(), data_.placement);
     const Unsealed open(each);
@@ -156,11 +146,44 @@ void Fixture::keep_outputs_as_expected(Precision precision) {
   }
 }
 
-bool Fixture::overflows() const {
-  return std::ranges::any_of(tensors_, [](const Tensor& each) {
-    const DataTypeTraits& type = traits(each.spec.type);
-    return each.summary.nonfinite > 0 || (type.is_float && each.summary.max_magnitude > type.highest / 2);
-  });
+kf_totals Fixture::summarize(Tensor& output, double cutoff) {
+  kf_job job = output.job(KF_SUMMARIZE, Poison::nan);
+  job.cutoff = cutoff;
+  return bench_.harness().run(job, *output.data, nullptr, output.pristine.get());
+}
+
+void Fixture::measure_scale(Tensor& output) {
+  const DataTypeTraits& type = traits(output.spec.type);
+  output.summary = summarize(output, 0);
+  output.cutoff = 0;
+  // A large value far above all the rest is a mask or a "none found". It says nothing of their errors, and
+  // in the mean it would excuse any.
+  constexpr double least_sentinel = 1000;
+  constexpr double sentinel_gap = 128;
+  kf_totals ordinary = output.summary;
+  for (int kinds = 0; type.is_float && kinds < 3 && ordinary.max_magnitude >= least_sentinel; ++kinds) {
+    const kf_totals rest = summarize(output, ordinary.max_magnitude / 2);
+    if (rest.max_magnitude == 0 || rest.max_magnitude * sentinel_gap > ordinary.max_magnitude) break;
+    output.cutoff = ordinary.max_magnitude / 2;
+    ordinary = rest;
+  }
+  const std::int64_t count =
+      std::max<std::int64_t>(ordinary.counted - ordinary.nonfinite - ordinary.beyond_cutoff, 1);
+  output.typical = std::min(ordinary.sum_magnitude / static_cast<double>(count), ordinary.max_magnitude);
+  // Where spikes cancel, terms that were rounded to 16 bits, as attention's weights are, leave an error on
+  // the scale of the spikes. A spike that is left out still shows.
+  if (data_.distribution == Distribution::spiked && type.bytes == 2) {
+    output.typical = std::max(output.typical, ordinary.max_magnitude / 2);
+  }
+  output.extremes = output.summary.nonfinite;
+  if (type.is_float && output.summary.max_magnitude >= type.highest / 2)
+    output.extremes += summarize(output, type.highest / 2).beyond_cutoff;
+}
+
+std::int64_t Fixture::extreme_count() const {
+  std::int64_t count = 0;
+  for (const Tensor& each : tensors_) count += each.extremes;
+  return count;
 }
 
 std::vector<kf_totals> Fixture::compare(Poison poison) {

@@ -31,8 +31,8 @@ class Fixture {
   /// Takes the right outputs from a run of `reference`. Throws Rejection if it leaves an element unwritten.
   void expect(Executable& reference, Precision precision);
   void expect(const std::map<std::string, std::string>& blobs, Precision precision);
-  /// Whether the right outputs hold infinities, NaNs or values that are nearly too large for their type.
-  bool overflows() const;
+  /// How many of the right outputs are infinite, NaN or nearly too large for their type.
+  std::int64_t extreme_count() const;
 
   /// Compares the outputs of a run that began with `poison`; one entry for each tensor.
   std::vector<kf_totals> compare(Poison poison);
@@ -50,6 +50,8 @@ class Fixture {
   void fill_inputs(double limit_s);
   void keep_outputs_as_expected(Precision precision);
   void find_valid_counts();
+  kf_totals summarize(Tensor& output, double cutoff);
+  void measure_scale(Tensor& output);
   std::uint8_t band_byte(const Tensor& tensor) const;
   std::uint64_t checksum(const Tensor& tensor);
 

@@ -26,6 +26,21 @@ void export_inputs(Bench& bench, const RunJob& job, const fs::path& outbox, std:
   }
 }
 
+/// Infinities that ordinary magnitudes give too, such as a mask's, are meant, and no reason to shrink a case.
+bool overflows(Bench& bench, const Fixture& fixture, const RunJob& job) {
+  const Expectation& expectation = job.expectation;
+  if (fixture.extreme_count() == 0) return false;
+  if (!expectation.reference && !expectation.start) return true;
+  CaseData ordinary = job.data;
+  while (can_shrink(ordinary)) ++ordinary.shrink_steps;
+  Fixture twin(bench, ordinary, job.reference_limit_s);
+  Executable probe = expectation.reference
+                         ? twin.bind(*expectation.reference, step::reference, job.reference_limit_s)
+                         : twin.bind(*expectation.start, step::calibration, job.reference_limit_s);
+  twin.expect(probe, expectation.precision);
+  return fixture.extreme_count() > twin.extreme_count();
+}
+
 void run_bare(Bench& bench, const RunJob& job) {
   Fixture fixture(bench, job.data, job.reference_limit_s);
   Executable candidate = fixture.bind(*job.candidate, step::candidate, job.candidate_limit_s);
@@ -77,7 +92,8 @@ std::shared_ptr<Fixture> Runner::fixture_for(const RunJob& job, RunReply& reply)
       fixture->expect(job.expectation.outputs, job.expectation.precision);
     }
     reply.reference_s = seconds_since(start);
-    if (fixture->overflows() && can_shrink(job.data)) throw NeedsShrinking("the reference is not finite");
+    if (can_shrink(job.data) && overflows(*bench_, *fixture, job))
+      throw NeedsShrinking("the reference is not finite");
     return fixture;
   });
 }

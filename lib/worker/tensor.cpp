@@ -16,6 +16,7 @@ kf_job Tensor::job(int action, Poison poison) const {
   std::ranges::copy(spec.region_start, job.start);
   std::ranges::copy(spec.region_stop, job.stop);
   job.poison = poison_bits(poison, spec.type);
+  job.cutoff = cutoff;
   job.has_initial = pristine ? 1 : 0;
   if (spec.tolerance) {
     job.rtol = spec.tolerance->rtol;

@@ -30,9 +30,11 @@ struct Tensor {
   std::uint64_t checksum = 0;        ///< Of a read-only input.
   std::int64_t valid_count = 0;      ///< How many leading elements are compared.
   kf_totals summary{};               ///< Of the expected values.
+  std::int64_t extremes = 0;         ///< See Fixture::extreme_count.
   double typical = 0;                ///< Their typical magnitude.
-  double limit = 0;                  ///< See ToleranceBounds.
-  double sensitivity = 0;            ///< How far rounding the inputs moves the output, in the limit's terms.
+  double cutoff = 0;       ///< Where their sentinels begin, such as the -1e30 of a mask; 0 if there are none.
+  double limit = 0;        ///< See ToleranceBounds.
+  double sensitivity = 0;  ///< How far rounding the inputs moves the output, in the limit's terms.
 };
 
 }  // namespace kf

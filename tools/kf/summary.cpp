@@ -29,7 +29,9 @@ std::string describe_evidence(const Json& certificate) {
 
 std::string summarize_shape(const Json& shape, const Json& certificates) {
   std::string text = "\n" + (shape["shape"].empty() ? "" : format_pairs(shape["shape"]) + ": ");
-  if (!shape["improved"].get<bool>()) {
+  if (shape.contains("error")) {
+    text += "no winner\n";
+  } else if (!shape["improved"].get<bool>()) {
     text += fmt::format("{}; nothing was confirmed faster than the first kernel\n",
                         format_time(shape["baseline_us"]));
   } else if (shape["baseline_us"].is_null()) {

@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 
 namespace kf {
@@ -16,7 +17,10 @@ Descriptor acquire_file(const std::string& path, int mode, const std::stop_token
   Descriptor file(::open(path.c_str(), flags));
   if (!file) file = Descriptor(::open(path.c_str(), flags | O_CREAT, 0644));
   // Polls, because a blocking flock cannot be cancelled without a signal.
-  while (file && ::flock(file.get(), mode | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  // A process that was suspended in its turn would otherwise hold up every other for good.
+  const auto patience = after_seconds(120);
+  while (file && Clock::now() < patience && ::flock(file.get(), mode | LOCK_NB) != 0 &&
+         errno == EWOULDBLOCK) {
     if (stop.stop_requested()) fail_cancelled();
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }

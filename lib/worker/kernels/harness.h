@@ -35,6 +35,8 @@ typedef struct {
   // An element passes if |actual - expected| - slack <= rtol * |expected| + max(atol, local_rtol * L),
   // where L is the mean magnitude of its neighbours.
   double rtol, atol, slack, local_rtol;
+  // If not 0, magnitudes from here up are left out of sums and of L.
+  double cutoff;
 } kf_job;
 
 typedef struct {
@@ -42,7 +44,7 @@ typedef struct {
 } kf_tally;
 
 typedef struct {
-  kf_i64 counted, nonfinite, fractional, differing;
+  kf_i64 counted, nonfinite, beyond_cutoff, fractional, differing;
   kf_tally poisoned, failing, stray;
   kf_u64 checksum;
   double sum_magnitude, max_magnitude, worst_ratio, max_error;
@@ -82,7 +84,12 @@ KF_FUNCTION double kf_draw_unbounded(const kf_job* job, kf_i64 index, kf_u64 bit
   // The sum of four uniform values: close to normal, with variance 1.
   const kf_u64 sum = (bits >> 32) + (bits & 0xffffffffUL) + (more >> 32) + (more & 0xffffffffUL);
   const double normal = ((double)(kf_i64)sum * kf_power_of_two(-32) - 2) * 1.7320508075688772;
-  if (job->distribution == KF_TIED) return (double)(kf_i64)(more % 5) - 2;
+  if (job->distribution == KF_TIED) {
+    // One row in eight is all zeros, which is what an epsilon is there for.
+    const int is_zero_row =
+        job->row < job->count && (kf_mix(job->seed ^ (kf_u64)(index / job->row)) & 7) == 0 ? 1 : 0;
+    return is_zero_row != 0 ? 0 : (double)(kf_i64)(more % 5) - 2;
+  }
   if (job->distribution == KF_WHOLE) return ((more & 1) != 0 ? 1 : -1) * ((more & 2) != 0 ? 1 : 2);
   if (job->distribution == KF_NEGATIVE) return -1.5 - (2.5 * kf_unit(more));
   if (job->distribution == KF_POSITIVE) return kf_unit(more);
@@ -105,6 +112,8 @@ KF_FUNCTION double kf_draw_in_range(const kf_job* job, kf_i64 index, kf_u64 bits
   if (job->distribution == KF_SPIKED && kf_is_spike(job, index, more) == 0) scale /= 256;
   const double beyond = job->type >= KF_I64 ? job->high + 1 : job->high;
   const double origin = kf_clamp(0, job->low, job->high);
+  // Far from zero, squeezing floats together would leave them nothing but rounding to differ by.
+  if (job->type < KF_I64 && fabs(origin) > job->high - job->low) scale = 1;
   return origin + ((((1 - place) * job->low) + (place * beyond) - origin) * scale);
 }
 
@@ -152,6 +161,10 @@ KF_FUNCTION void kf_summarize(const kf_job* job, kf_i64 index, kf_u64 bits, kf_t
     totals->nonfinite += 1;
     return;
   }
+  if (job->cutoff > 0 && magnitude >= job->cutoff) {
+    totals->beyond_cutoff += 1;
+    return;
+  }
   if (magnitude != floor(magnitude)) totals->fractional += 1;
   totals->sum_magnitude += magnitude;
   totals->max_magnitude = kf_larger(totals->max_magnitude, magnitude);
@@ -170,7 +183,7 @@ KF_FUNCTION double kf_local_magnitude(const kf_job* job, KF_GLOBAL const void* e
   for (kf_i64 other = index - KF_NEIGHBOURS; other <= index + KF_NEIGHBOURS; ++other) {
     if (other < 0 || other >= job->count || kf_in_region(job, other) == 0) continue;
     const double magnitude = fabs(kf_load(expected, (int)job->type, other));
-    if (kf_is_finite(magnitude) != 0) sum += magnitude;
+    if (magnitude < (job->cutoff > 0 ? job->cutoff : kf_infinity())) sum += magnitude;
   }
   return sum / ((2 * KF_NEIGHBOURS) + 1);
 }
@@ -244,6 +257,7 @@ KF_FUNCTION void kf_walk(const kf_job* job, KF_GLOBAL void* data, KF_GLOBAL cons
 KF_FUNCTION void kf_merge(kf_totals* totals, const kf_totals* part) {
   totals->counted += part->counted;
   totals->nonfinite += part->nonfinite;
+  totals->beyond_cutoff += part->beyond_cutoff;
   totals->fractional += part->fractional;
   totals->differing += part->differing;
   kf_tally_add(&totals->poisoned, part->poisoned.count, part->poisoned.first);
