@@ -98,7 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to kf optimize.")
     parser.add_argument("--kf", type=Path, default=DEFAULT_KF)
     parser.add_argument("--strategies", nargs="+", default=["hybrid", "rl"])
-    parser.add_argument("--evaluations", type=int, default=60, help="for each shape")
+    parser.add_argument("--evaluations", type=int, default=50, help="for each shape")
     parser.add_argument("--shape-seed", type=int, default=0)
     parser.add_argument(
         "--at-once",
