@@ -172,7 +172,7 @@ TEST_CASE("formulas compute what their operators and functions say") {
   check_memory_candidates(rig, offer, inputs, expected);
 }
 
-TEST_CASE("the memory-bound CUDA kernels compile with no GPU") {
+TEST_CASE("the memory-bound CUDA kernels compile under bare NVRTC") {
   const test::TempFolder scratch;
   try {
     const std::unique_ptr<Backend> backend = make_backend(Language::cuda);
@@ -182,8 +182,10 @@ TEST_CASE("the memory-bound CUDA kernels compile with no GPU") {
       arch = arch == 90 ? 80 : 90;
       const MemoryOffer offer(operation, {{"A", 2}, {"B", 24}, {"C", 50001}}, test::memory_test_gpu(arch));
       for (const TemplateCandidate& offered : offer.candidates) {
-        const BuildOutput built = compiler->compile(
-            {.source = offer.realize(offered, offered.suggestions.at(0)).source, .device = offer.device});
+        const BuildOutput built =
+            compiler->compile({.source = offer.realize(offered, offered.suggestions.at(0)).source,
+                               .compiler = "nvrtc",
+                               .device = offer.device});
         INFO(offered.name << built.log);
         CHECK(built.ok);
       }

@@ -47,6 +47,11 @@ KF_DEVICE Index divide_up(Index a, Unsigned b) {
   return (a + b - 1) / b;
 }
 
+template <bool STREAM, typename Word>
+KF_DEVICE Word read_global(const Word* address) {
+  return STREAM ? __ldcs(address) : __ldg(address);
+}
+
 // N neighbouring elements as they lie in memory. Unpacking waits for the load, so it is kept apart.
 template <typename T, int N>
 struct Vector {
@@ -55,20 +60,19 @@ struct Vector {
 
   template <bool STREAM>
   KF_DEVICE void load(const T* from) {
-    const auto read = [](auto* address) { return STREAM ? __ldcs(address) : __ldg(address); };
     if constexpr (bytes == 1) {
-      words[0] = read(reinterpret_cast<const u8*>(from));
+      words[0] = read_global<STREAM>(reinterpret_cast<const u8*>(from));
     } else if constexpr (bytes == 2) {
-      words[0] = read(reinterpret_cast<const u16*>(from));
+      words[0] = read_global<STREAM>(reinterpret_cast<const u16*>(from));
     } else if constexpr (bytes == 4) {
-      words[0] = read(reinterpret_cast<const u32*>(from));
+      words[0] = read_global<STREAM>(reinterpret_cast<const u32*>(from));
     } else if constexpr (bytes == 8) {
-      const uint2 pair = read(reinterpret_cast<const uint2*>(from));
+      const uint2 pair = read_global<STREAM>(reinterpret_cast<const uint2*>(from));
       words[0] = pair.x, words[1] = pair.y;
     } else {
 #pragma unroll
       for (int w = 0; w < bytes / 4; w += 4) {
-        const uint4 quad = read(reinterpret_cast<const uint4*>(from) + w / 4);
+        const uint4 quad = read_global<STREAM>(reinterpret_cast<const uint4*>(from) + w / 4);
         words[w] = quad.x, words[w + 1] = quad.y, words[w + 2] = quad.z, words[w + 3] = quad.w;
       }
     }

@@ -12,60 +12,86 @@
 //kf let KF_MAY_SPLIT = AXIS_SPLITS > 1
 //kf scratch kf_partials u8[kf_outer * kf_inner * kf_splits * kf_state_bytes if kf_splits > 1 else 16]
 //kf launch sweep($TENSORS, kf_partials) grid(kf_blocks, kf_splits) block(kf_block) cluster(CLUSTER_BLOCKS)
-//kf launch finish($TENSORS, kf_partials, kf_splits) grid(kf_blocks, 1 if kf_reduces else kf_splits) block(kf_block) when(kf_splits > 1)
+//kf launch finish($TENSORS, kf_partials, kf_splits) grid(kf_blocks, 1 if kf_reduces else kf_splits) block(kf_block) when(kf_splits > 1) overlap
 
 constexpr int TILE_VECTORS = AXIS_THREADS * THREAD_VECTORS;
 constexpr int REGISTERS =
     (REDUCES ? 28 : 48) + (sizeof(Before<KF_VECTOR>) * THREAD_VECTORS + sizeof(State) * LINES * 2) / 4;
 
-// Deals a line's tiles to its blocks in turn, and hands this thread's vectors to visit(values, place).
-template <typename Visit, typename EndTile>
-KF_DEVICE void walk(const Tensors& t, const Seat& seat, Visit visit, EndTile end_tile) {
+template <bool IS_WHOLE, typename Visitor>
+KF_DEVICE void visit_tile(const Tensors& t, const Seat& seat, Index base, Visitor& visitor) {
+  const auto holds = [&](int i) { return IS_WHOLE || base + i * AXIS_THREADS < seat.vectors; };
+  const auto place = [&](int i) { return seat.vector(base + i * AXIS_THREADS); };
+  Before<KF_VECTOR> loaded[THREAD_VECTORS];
+  unrolled<THREAD_VECTORS>([&](int i) {
+    if (holds(i)) loaded[i].load(t, place(i));
+  });
+  unrolled<THREAD_VECTORS>([&](int i) {
+    if (!holds(i)) return;
+    float values[KF_VECTOR];
+    compute_before(t, loaded[i], values);
+    visitor.visit(t, values, place(i));
+  });
+  visitor.end_tile();
+}
+
+// Deals a line's tiles to its blocks in turn, and hands this thread's vectors to the visitor.
+template <typename Visitor>
+KF_DEVICE void walk(const Tensors& t, const Seat& seat, Visitor& visitor) {
   const Index stride = static_cast<Index>(gridDim.y) * CLUSTER_BLOCKS * TILE_VECTORS;
-  const auto visit_tile = [&](Index base, auto holds) {
-    Before<KF_VECTOR> loaded[THREAD_VECTORS];
-    unrolled<THREAD_VECTORS>([&](int i) {
-      if (holds(base + i * AXIS_THREADS)) loaded[i].load(t, seat.vector(base + i * AXIS_THREADS));
-    });
-    unrolled<THREAD_VECTORS>([&](int i) {
-      if (!holds(base + i * AXIS_THREADS)) return;
-      float values[KF_VECTOR];
-      compute_before(t, loaded[i], values);
-      visit(values, seat.vector(base + i * AXIS_THREADS));
-    });
-    end_tile();
-  };
   Index base = static_cast<Index>(blockIdx.y * CLUSTER_BLOCKS + seat.rank) * TILE_VECTORS + seat.member;
 #pragma unroll 1
-  for (; base + TILE_VECTORS - AXIS_THREADS < seat.vectors; base += stride) {
-    visit_tile(base, [](Index) { return true; });
-  }
-  if (base < seat.vectors) visit_tile(base, [&](Index index) { return index < seat.vectors; });
+  for (; base + TILE_VECTORS - AXIS_THREADS < seat.vectors; base += stride)
+    visit_tile<true>(t, seat, base, visitor);
+  if (base < seat.vectors) visit_tile<false>(t, seat, base, visitor);
   if (seat.has_end) {
     Before<1> loaded;
     loaded.load(t, seat.single());
     float value[1];
     compute_before(t, loaded, value);
-    visit(value, seat.single());
-    end_tile();
+    visitor.visit(t, value, seat.single());
+    visitor.end_tile();
   }
 }
 
-// Each tile is folded apart, which shortens the chain of roundings.
-KF_DEVICE void summarize(const Tensors& t, const Seat& seat, State (&states)[LINES]) {
+// Folds each tile apart, which shortens the chain of roundings.
+struct Summarizer {
+  State (&states)[LINES];
   State tile[LINES];
-  unrolled<LINES>([&](int l) { states[l] = tile[l] = empty_state(); });
-  const auto add = [&](const auto& values, Place at) {
-    unrolled<sizeof(values) / sizeof(float)>(
+
+  template <int N>
+  KF_DEVICE void visit(const Tensors&, const float (&values)[N], Place at) {
+    unrolled<N>(
         [&](int e) { tile[e % LINES] = add_value(tile[e % LINES], values[e], at.along + e / LINES); });
-  };
-  walk(t, seat, add, [&] {
+  }
+
+  KF_DEVICE void end_tile() {
     unrolled<LINES>([&](int l) {
       states[l] = merge_states(states[l], tile[l]);
       tile[l] = empty_state();
     });
-  });
+  }
+};
+
+KF_DEVICE void summarize(const Tensors& t, const Seat& seat, State (&states)[LINES]) {
+  Summarizer summarizer{states};
+  unrolled<LINES>([&](int l) { states[l] = summarizer.tile[l] = empty_state(); });
+  walk(t, seat, summarizer);
 }
+
+#if !REDUCES
+struct Normalizer {
+  Scaling scaling[LINES];
+
+  template <int N>
+  KF_DEVICE void visit(const Tensors& t, float (&values)[N], Place at) const {
+    unrolled<N>([&](int e) { values[e] = normalized(scaling[e % LINES], values[e]); });
+    write_after(t, at, values);
+  }
+
+  KF_DEVICE void end_tile() const {}
+};
+#endif
 
 KF_DEVICE void conclude(const Tensors& t, const Seat& seat, const State (&states)[LINES]) {
   if (!seat.writes) return;
@@ -75,14 +101,9 @@ KF_DEVICE void conclude(const Tensors& t, const Seat& seat, const State (&states
   unrolled<LINES>([&](int l) { results[l] = result_of(states[l], t.length); });
   write_after(t, {seat.outer, 0, seat.inner}, results);
 #else
-  Scaling scaling[LINES];
-  unrolled<LINES>([&](int l) { scaling[l] = scaling_of(states[l], t.length); });
-  const auto write = [&](auto& values, Place at) {
-    unrolled<sizeof(values) / sizeof(float)>(
-        [&](int e) { values[e] = normalized(scaling[e % LINES], values[e]); });
-    write_after(t, at, values);
-  };
-  walk(t, seat, write, [] {});
+  Normalizer normalizer;
+  unrolled<LINES>([&](int l) { normalizer.scaling[l] = scaling_of(states[l], t.length); });
+  walk(t, seat, normalizer);
 #endif
 }
 
@@ -102,6 +123,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks_per_sm(BLOCK_
   const Seat seat = find_seat(t, blockIdx.x / CLUSTER_BLOCKS, blockIdx.y == 0);
   Partial own;
   summarize(t, seat, own.states);
+#if KF_MAY_SPLIT && __CUDA_ARCH__ >= 900
+  // The second launch may start now, and wait on the device for this one's end.
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
   wait_for_cluster();
   merge_in_team(seat, own.states, [](State a, State b) { return merge_states(a, b); });
   if (!KF_MAY_SPLIT || gridDim.y == 1) {
@@ -113,11 +138,14 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks_per_sm(BLOCK_
 
 #if KF_MAY_SPLIT
 extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
-    finish(TENSOR_PARAMETERS, const Partial* __restrict__ partials, int splits) {
+    finish(TENSOR_PARAMETERS, const Partial* partials, int splits) {
   const Tensors t = TENSORS;
   const Seat seat = find_seat(t, blockIdx.x, blockIdx.y == 0);
   State states[LINES];
   for (State& state : states) state = empty_state();
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 #pragma unroll 4
   for (int split = seat.member; split < splits; split += AXIS_THREADS) {
     const Partial partial = partials[partial_index(t, seat, split, splits)];

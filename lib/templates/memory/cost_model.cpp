@@ -19,8 +19,10 @@ double memory_wave_us(const MemoryWork& work, double blocks, double sms, double 
   if (blocks == 0) return 0;
   // One SM can draw about twice its share of the bus.
   const double bandwidth = peak_bytes_per_us * std::min(1.0, 2 * blocks / sms);
-  const double bytes =
-      work.bytes * blocks / work.blocks * (1 + (burst_overhead_bytes / work.contiguous_bytes));
+  // Reads bear short runs better than writes do.
+  const double shortness = burst_overhead_bytes / work.contiguous_bytes;
+  const double waste = work.only_reads ? 2 * shortness * shortness : shortness;
+  const double bytes = work.bytes * blocks / work.blocks * (1 + waste);
   const double transfer_us = bytes / bandwidth;
   const double waiting_us = (work.round_trips * round_trip_us) + (work.instructions * lone_instruction_us);
   const double issue_us =
@@ -40,8 +42,8 @@ double predict_memory_us(const MemoryWork& work, const DeviceInfo& device) {
   const double peak = device.peak_bytes_per_us > 0 ? device.peak_bytes_per_us : sms * bytes_per_sm_us;
   const int blocks_per_sm = std::clamp(std::min(65536 / work.registers, 2048) / work.block_threads, 1, 32);
   // A cluster must fit in one group of about 16 SMs, which leaves some room unused.
-  const double room = std::floor(sms * blocks_per_sm *
-                                 (work.cluster_blocks > 2 ? 0.92 - (work.cluster_blocks / 100.0) : 1.0));
+  const double usable = work.cluster_blocks > 8 ? 0.6 : (work.cluster_blocks > 2 ? 0.85 : 1.0);
+  const double room = std::floor(sms * blocks_per_sm * usable);
   const double full_waves_us = std::floor(work.blocks / room) * memory_wave_us(work, room, sms, peak);
   const double last_wave_us = memory_wave_us(work, std::fmod(work.blocks, room), sms, peak);
   // A block alone on its SM has no other to load while it computes or waits at a barrier.

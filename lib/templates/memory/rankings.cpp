@@ -43,7 +43,7 @@ class MemoryRanker {
   MemoryRanking pointwise() const {
     MemoryRanking ranking{"pointwise", "memory_pointwise.cu"};
     for (const int threads : {256, 128, 512}) {
-      for (const int items : {1, 2, 4}) {
+      for (const int items : {1, 2}) {
         const int elements = items * layout_.widest;
         const MemoryWork work{
             .bytes = traffic(1),
