@@ -8,13 +8,14 @@ add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=fuzz
                     -fno-sanitize-recover=all)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 add_subdirectory(../.. kf EXCLUDE_FROM_ALL)
+# Instrumenting the standard headers once for each file would take most of the build.
+set_target_properties(kf_task PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
 
-add_library(parsers STATIC ../task/parsers.cpp ../support/temp_folder.cpp)
-target_include_directories(parsers PUBLIC ..)
+add_library(parsers OBJECT fuzz.cpp ../task/parsers.cpp ../support/temp_folder.cpp)
+target_include_directories(parsers PRIVATE ..)
 target_link_libraries(parsers PUBLIC kf_task)
 
 foreach(parser text expression task t1 kernel npy signature)
-  add_executable(fuzz_${parser} fuzz.cpp)
-  target_compile_definitions(fuzz_${parser} PRIVATE KF_FUZZ_PARSER="${parser}")
+  add_executable(fuzz_${parser})
   target_link_libraries(fuzz_${parser} PRIVATE parsers)
 endforeach()

@@ -1,17 +1,20 @@
-// The libFuzzer target for the parser that KF_FUZZ_PARSER names.
-#include <algorithm>
+// The libFuzzer target for the parser that the program is named after, as fuzz_npy is.
+
 #include <cstdint>
 #include <span>
 
+#include "../task/parsers.hpp"
+#include "base/error.hpp"
 #include "base/files.hpp"
-#include "task/parsers.hpp"
 
 namespace {
 
 const kf::test::ParserUnderTest& fuzzed_parser() {
-  static const auto parser =
-      std::ranges::find(kf::test::parsers_under_test(), KF_FUZZ_PARSER, &kf::test::ParserUnderTest::name);
-  return *parser;
+  static const std::string program = kf::fs::canonical("/proc/self/exe").filename();
+  for (const kf::test::ParserUnderTest& parser : kf::test::parsers_under_test()) {
+    if (program == "fuzz_" + parser.name) return parser;
+  }
+  kf::fail_internal("{} is named after no parser", program);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 """Times `kf space` against Kernel Tuner's search-space builder on T1 files.
 
-usage: python3 benchmarks/space/count.py build/bin/kf T1_FILE...
+usage: ./dev bench space T1_FILE...
 
 Needs the kernel_tuner package, which runs the Python in these files: pass only files that you trust.
 kf's time covers its whole process; Kernel Tuner's leaves out starting Python and importing.
@@ -42,7 +42,7 @@ def median_seconds(count: Callable[[], int], runs: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("kf", type=Path)
+    parser.add_argument("--kf", type=Path, required=True)
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
