@@ -23,6 +23,7 @@ struct Drafted {
     std::vector<std::string> all;
     for (const Argument& argument : task.arguments) {
       std::vector<std::string> shape;
+      shape.reserve(argument.shape.size());
       for (const Expression& extent : argument.shape) shape.push_back(extent.text());
       all.push_back(fmt::format("{}:{}", argument.name, traits(argument.type).name));
       if (argument.is_scalar()) continue;

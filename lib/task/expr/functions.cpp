@@ -54,7 +54,7 @@ Term call_list(Interpreter&, Arguments arguments) {
 
 Term call_sorted(Interpreter& interpreter, Arguments arguments) {
   List items = to_list(arguments[0]);
-  std::ranges::stable_sort(items, is_less, Term::borrow);
+  std::ranges::sort(items, is_less, Term::borrow);
   return interpreter.keep({std::move(items)});
 }
 

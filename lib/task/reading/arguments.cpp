@@ -37,7 +37,7 @@ Argument::Slice read_slice(const JsonField& field, const Task& task) {
   const std::size_t colon = text.find(':');
   if (colon == std::string::npos) {
     const std::optional<Expression> index = position(text);
-    if (!index) field.fail("a slice is \"start:stop\", or \":\" for a whole axis");
+    if (!index) field.fail(R"(a slice is "start:stop", or ":" for a whole axis)");
     // The element after -1 is the end, which no negative number names.
     return {index, position(fmt::format("({}) + 1 or 2 ** 62", text))};
   }
@@ -67,7 +67,7 @@ Comparison read_comparison(const JsonField& field) {
   if (const auto order = field.find("order")) compare.any_order = order->choice({"exact", "any"}) == 1;
   for (const JsonField& other : field.items_at("with")) compare.with.push_back(other.text());
   if (!compare.with.empty() && !compare.any_order && compare.count_buffer.empty()) {
-    field.at("with").fail("this needs \"order\": \"any\" or a \"count\"");
+    field.at("with").fail(R"(this needs "order": "any" or a "count")");
   }
   return compare;
 }
@@ -95,7 +95,7 @@ void read_scalar(const JsonField& field, const Task& task, Argument& argument) {
   if (has_item(task.size_names, argument.name)) tie_to_size(field, task, argument);
   if (!argument.value)
     field.fail(
-        fmt::format("{} needs a \"shape\" to be a buffer, or a \"value\" to be a scalar", argument.name));
+        fmt::format(R"({} needs a "shape" to be a buffer, or a "value" to be a scalar)", argument.name));
 }
 
 void read_buffer(const JsonField& field, const Task& task, Argument& argument) {
@@ -107,7 +107,7 @@ void read_buffer(const JsonField& field, const Task& task, Argument& argument) {
               "this is for scalars; a \"range\" such as [0, 0] fills a buffer with one value");
   if (argument.access == Access::in) {
     refuse_keys(field, {"region", "compare", "tolerance"},
-                "this is for outputs; add \"access\": \"out\" or \"inout\"");
+                R"(this is for outputs; add "access": "out" or "inout")");
   }
   if (argument.access == Access::out) {
     refuse_keys(field, {"file"},
@@ -186,7 +186,7 @@ void check_comparison(const std::vector<Argument>& arguments, const Argument& ar
 
 Tolerance read_tolerance(const JsonField& field) {
   field.allow_keys(task_file_keys("tolerance"));
-  if (!field.find("rtol") && !field.find("atol")) field.fail("give \"rtol\", \"atol\" or both");
+  if (!field.find("rtol") && !field.find("atol")) field.fail(R"(give "rtol", "atol" or both)");
   const auto amount = [&](const std::string& key) {
     const std::optional<JsonField> found = field.find(key);
     if (found && found->number() < 0) found->fail("a tolerance cannot be negative");

@@ -101,7 +101,7 @@ DataType JsonField::data_type() const {
         "a struct by value");
   }
   if (mentions("*"))
-    fail("give the type of the elements, such as \"f32\"; a \"shape\" makes the argument a buffer");
+    fail(R"(give the type of the elements, such as "f32"; a "shape" makes the argument a buffer)");
   fail(fmt::format("unknown type \"{}\"{}", abbreviate(word, 60), suggest(word, data_type_names())));
 }
 

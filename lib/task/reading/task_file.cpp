@@ -197,7 +197,7 @@ std::optional<Language> read_language(const JsonField& root) {
 void read_starting_kernel(const JsonField& root, Task& task) {
   const std::optional<Language> language = read_language(root);
   if (const auto source = root.find("source")) {
-    if (root.find("kernel")) source->fail("give either \"kernel\" or \"source\"");
+    if (root.find("kernel")) source->fail(R"(give either "kernel" or "source")");
     if (!language) source->fail("this needs a \"language\": cuda, opencl or sycl");
     std::vector<std::string> lines;
     for (const JsonField& line : source->items()) lines.push_back(line.text());
@@ -239,7 +239,7 @@ void read_reference_files(const JsonField& files, Task& task) {
 
 void read_reference_command(const JsonField& command, Task& task) {
   if (!command.json().is_array() || command.json().empty())
-    command.fail("a command is a list of words, such as [\"python\", \"ref.py\"]");
+    command.fail(R"(a command is a list of words, such as ["python", "ref.py"])");
   for (const JsonField& field : command.items()) {
     const fs::path file = (task.folder / field.text()).lexically_normal();
     std::error_code error;
@@ -252,7 +252,7 @@ void read_reference(const JsonField& field, const JsonField& root, Task& task) {
   const std::array kinds{field.find("kernel").has_value(), field.find("files").has_value(),
                          field.find("command").has_value()};
   if (std::ranges::count(kinds, true) != 1)
-    field.fail("give exactly one of \"kernel\", \"files\" and \"command\"");
+    field.fail(R"(give exactly one of "kernel", "files" and "command")");
   task.reference.kernel = read_helper_kernel(field, root, task);
   if (const auto files = field.find("files")) read_reference_files(*files, task);
   if (const auto command = field.find("command")) read_reference_command(*command, task);
@@ -321,7 +321,7 @@ void read_task_file(const JsonField& root, Task& task) {
   if (const auto tolerance = root.find("tolerance")) task.tolerance = read_tolerance(*tolerance);
   if (const auto guidance = root.find("guidance")) task.guidance = guidance->text();
   if (!task.kernel && task.arguments.empty())
-    root.fail("the task needs a \"kernel\" with its \"args\", or an \"operation\"");
+    root.fail(R"(the task needs a "kernel" with its "args", or an "operation")");
   for (const Sizes& shape : task.shapes) instantiate(task, shape);
 }
 

@@ -82,7 +82,7 @@ void add_comment(std::string_view comment, const std::string& place, std::vector
              (is_marked || rest.empty() || rest[0] == '(')) {
     directives.back().rest += fmt::format(" {}", without_remark(directives.back().word, joined));
     directives.back().comments.push_back(comment);
-  } else if (is_marked && !(word.empty() && (rest.empty() || rest[0] == '#'))) {
+  } else if (is_marked && !trim(joined).empty() && !trim(joined).starts_with('#')) {
     fail_input("unknown directive \"{}\"{}", abbreviate(word.empty() ? rest : word, 40),
                suggest(word, directive_words()));
   } else {

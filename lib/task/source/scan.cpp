@@ -120,7 +120,7 @@ std::optional<IncludeTarget> PreprocessorLine::include() const {
   if (token(1).size() > 2 && token(1)[0] == '"')
     return IncludeTarget{token(1).substr(1, token(1).size() - 2), true};
   if (token(1) != "<" || tokens.back() != ">") return std::nullopt;
-  return IncludeTarget{{token(1).data() + 1, tokens.back().data()}, false};
+  return IncludeTarget{{token(1).end(), tokens.back().begin()}, false};
 }
 
 ScannedSource::ScannedSource(std::string_view source_text) : text(source_text), line_starts{0} {

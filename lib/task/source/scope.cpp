@@ -91,6 +91,7 @@ void Scope::check(const Expression& expression, std::string_view extra) const {
           describe_kind(entry->kind)));
     }
     std::vector<std::string> known;
+    known.reserve(entries_.size());
     for (const auto& [other, entry] : entries_) known.push_back(other);
     expression.fail(fmt::format("unknown name \"{}\"{}", name, suggest(name, known)));
   }
