@@ -22,8 +22,10 @@ std::string encode_values(const MemoryRig::Values& values, DataType type) {
 }
 
 Launch bind_launch(const PlannedLaunch& planned, const RigBuffers& buffers) {
-  Launch launch{planned.kernel,      {}, planned.grids.at(0), planned.block, planned.cluster,
-                planned.shared_bytes, planned.cooperative, planned.overlap};
+  Launch launch{planned.kernel,      {},
+                planned.grids.at(0), planned.block,
+                planned.cluster,     planned.shared_bytes,
+                planned.cooperative, planned.overlap};
   for (const PlannedArgument& argument : planned.arguments) {
     const bool is_buffer = argument.kind == PlannedArgument::Kind::buffer;
     launch.arguments.push_back({.buffer = is_buffer ? buffers.at(argument.name).get() : nullptr,

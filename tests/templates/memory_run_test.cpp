@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
@@ -51,18 +53,18 @@ struct WorkedExample {
 };
 
 std::vector<WorkedExample> worked_examples() {
-  const double first = std::exp(1) + std::exp(2) + std::exp(6);
+  const double first = std::numbers::e + std::exp(2) + std::exp(6);
   const double second = 2 + std::exp(-3);
   const double spread = std::sqrt(14.0 / 3 + 2);
   const double root = std::sqrt(41.0 / 3 + 1);
   return {
       {R"({"name": "softmax"})",
-       {std::exp(1) / first, std::exp(2) / first, std::exp(6) / first, 1 / second, std::exp(-3) / second,
+       {std::numbers::e / first, std::exp(2) / first, std::exp(6) / first, 1 / second, std::exp(-3) / second,
         1 / second}},
       {R"({"name": "layernorm", "eps": 2, "weight": true, "bias": true})",
        {(-4 / spread) + 1, (1 / spread) + 1, (1.5 / spread) + 5, 2, 2, 5.25}},
       {R"({"name": "rmsnorm", "eps": 1})", {1 / root, 2 / root, 6 / root, 0, -1.5, 0}},
-      {R"({"name": "reduce", "fold": "std"})", {std::sqrt(7), std::sqrt(3)}},
+      {R"({"name": "reduce", "fold": "std"})", {std::sqrt(7), std::numbers::sqrt3}},
       {R"({"name": "reduce", "fold": "argmax"})", {2, 0}},
       {R"({"name": "reduce", "fold": "mean", "axis": 0, "before": "x * x", "after": "y + M"})",
        {2.5, 8.5, 20}},

@@ -13,7 +13,7 @@ void check_memory_suggestions(const MemoryOffer& offer) {
   REQUIRE_FALSE(offer.candidates.empty());
   for (const TemplateCandidate& offered : offer.candidates) {
     const Candidate candidate = offer.parse(offered);
-    CHECK(candidate.warnings() == std::vector<std::string>{});
+    CHECK(dump(candidate.warnings()) == "[]");
     REQUIRE_FALSE(offered.suggestions.empty());
     for (const KnobValues& knobs : offered.suggestions) {
       const Point point = find_point(candidate.knobs(), knobs).value();

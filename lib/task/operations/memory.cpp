@@ -203,7 +203,7 @@ std::vector<std::string> parse_memory_shape(const Json& shape, const std::string
   std::vector<std::string> extents;
   for (const Json& extent : shape) {
     const bool is_name = extent.is_string() && is_formula_name(extent.get<std::string>());
-    if (!is_name && !(extent.is_number_integer() && extent.get<std::int64_t>() >= 1)) {
+    if (!is_name && (!extent.is_number_integer() || extent.get<std::int64_t>() < 1)) {
       fail_input("{}: {} is neither the name of a size nor a positive whole number", what, dump(extent));
     }
     extents.push_back(is_name ? extent.get<std::string>() : dump(extent));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace kf {
 namespace {
@@ -102,8 +103,8 @@ std::string MemoryLayout::alignment(const Axes& axes) const {
 
 Axes shared_run(const Axes& group, const Axes& order) {
   if (group.empty()) return {};
-  const auto in_order = std::find(order.rbegin(), order.rend(), group.back());
-  const auto stop = std::mismatch(group.rbegin(), group.rend(), in_order, order.rend()).first;
+  const auto in_order = std::ranges::find(std::views::reverse(order), group.back());
+  const auto stop = std::ranges::mismatch(group.rbegin(), group.rend(), in_order, order.rend()).in1;
   return {stop.base(), group.end()};
 }
 

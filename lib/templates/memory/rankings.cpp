@@ -236,7 +236,7 @@ class MemoryRanker {
         std::log2(layer_members(team)) + (1.0 * slots / layer_members(team)) + std::log2(slots + 1);
     team.work = {.contiguous_bytes = is_rows ? contiguous(axis * team.vector, length_)
                                              : contiguous(side * team.vector, inner_),
-                 .blocks = pieces_of(strips, block / (axis * side)) * cluster,
+                 .blocks = pieces_of(strips * axis * side, block) * cluster,
                  .block_threads = block,
                  .cluster_blocks = cluster,
                  .instructions = 120 + (merges * team.lines * memory_state_bytes(layout_.operation)),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "templates/memory/offsets.hpp"
 
@@ -114,8 +115,9 @@ struct StageWriter {
     const Axes& axes = stage.operands[i].axes;
     const auto varies = [&](std::size_t axis) { return std::ranges::count(axes, axis) != 0; };
     const bool advances = !group.empty() && varies(group.back());
-    const Axes run = advances ? shared_run(group, axes)
-                              : Axes(std::find_if(group.rbegin(), group.rend(), varies).base(), group.end());
+    const Axes run = advances
+                         ? shared_run(group, axes)
+                         : Axes(std::ranges::find_if(std::views::reverse(group), varies).base(), group.end());
     const bool always_fits = layout.is_dense(axes) || std::ranges::none_of(group, varies);
     const std::string width = always_fits ? "WIDEST" : fmt::format("KF_RUN_{}{}", name, i);
     return (always_fits ? "" : fmt::format("//kf let {} = {}\n", width, layout.alignment(run))) +
