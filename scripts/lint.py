@@ -49,7 +49,10 @@ def tidy_commands(folders: list[str]) -> list[list[str]]:
         options = flags.get(paths[0], flags[ROOT / "lib/engine/optimize.cpp"])
         own_files = f"^{re.escape(str(ROOT))}/({'|'.join(SOURCE_FOLDERS)})/"
         settings = [f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter={own_files}", "--quiet"]
-        commands.append(["clang-tidy-19", *settings, str(unit), "--", *options])
+        # libstdc++ 12's stable_sort uses a function that it deprecates itself.
+        commands.append(
+            ["clang-tidy-19", *settings, str(unit), "--", *options, "-Wno-deprecated-declarations"]
+        )
     return commands
 
 

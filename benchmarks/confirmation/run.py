@@ -52,8 +52,8 @@ def report(label: str, program: Path, task: Path, repeats: int) -> None:
     speedups = [run["speedup"] for run in runs]
     print(
         f"{label}: crowned {sum(run['crowned'] for run in runs)} of {len(runs)} on {runs[0]['device']}; "
-        f"{statistics.median(run['time_us'] for run in runs):.1f} us; speedup {statistics.median(speedups):.4f} "
-        f"({min(speedups):.4f} to {max(speedups):.4f})"
+        f"{statistics.median(run['time_us'] for run in runs):.1f} us; "
+        f"speedup {statistics.median(speedups):.4f} ({min(speedups):.4f} to {max(speedups):.4f})"
     )
 
 

@@ -31,17 +31,17 @@ def report(result: Any) -> None:
     counts, time = result["evaluations"], result["time"]
     before_s = time["total_s"] - time["search_s"] - time["final_s"]
     print(
-        f"{result['task']} on {result['device']}, {time['compilers']} compilers: speedup {result['speedup']:.2f}x"
+        f"{result['task']} on {result['device']}, "
+        f"{time['compilers']} compilers: speedup {result['speedup']:.2f}x"
     )
     print(
         f"  {counts['total']} trials, {counts['correct']} of them checked and timed; {time['builds']} builds"
     )
-    print(
-        f"  start {before_s:.1f} s, search {time['search_s']:.1f} s, confirm and certify {time['final_s']:.1f} s"
-    )
+    print(f"  start {before_s:.1f} s, search {time['search_s']:.1f} s, final checks {time['final_s']:.1f} s")
     for label, seconds in (("of search", time["search_s"]), ("of the whole run", time["total_s"])):
         print(
-            f"  a second {label}: {counts['total'] / seconds:.1f} trials, {counts['correct'] / seconds:.1f} timed"
+            f"  a second {label}: {counts['total'] / seconds:.1f} trials, "
+            f"{counts['correct'] / seconds:.1f} timed"
         )
     print(
         f"  compiling: {time['compile_s'] / time['builds']:.2f} s a build, "

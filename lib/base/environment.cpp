@@ -65,7 +65,7 @@ std::optional<fs::path> find_program(const std::string& name) {
   if (folders.empty()) folders = {"/usr/local/bin", "/usr/bin", "/bin"};
   for (const fs::path& folder : folders) {
     std::error_code ignored;
-    const fs::path path = folder / name;
+    fs::path path = folder / name;
     if (fs::is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;

@@ -106,7 +106,7 @@ std::optional<Point> Arm::next() {
     std::erase(suggestions_, proposals[0].point);
     return *taken_.insert(proposals[0].point).first;
   }
-  const Point point = has_suggestion() ? suggestions_.front() : space_->next(std::nullopt).value();
+  Point point = has_suggestion() ? suggestions_.front() : space_->next(std::nullopt).value();
   take(point);
   return point;
 }

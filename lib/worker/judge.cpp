@@ -100,8 +100,8 @@ std::vector<std::string> Judge::screen() {
     }
     if (output.summary.nonfinite > 0) {
       warnings.push_back(
-          fmt::format("{} of the {} expected values of {} are not finite; give the inputs a \"range\" that "
-                      "the kernel is meant for",
+          fmt::format("{} of the {} expected values of {} are not finite; if that is not meant, give the "
+                      "inputs a \"range\"",
                       output.summary.nonfinite, output.summary.counted, output.spec.name));
     }
   }

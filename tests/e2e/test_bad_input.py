@@ -51,6 +51,7 @@ def test_broken_files(kf):
         ("--model=openai:x", "model"),
         ("--out=task.json/out", "task.json/out"),
         ("--archive=tmp", "folder"),
+        ("--archive=task.json", "not a kf archive"),
         ("--colour", "--colour"),
     ],
 )

@@ -156,3 +156,12 @@ def test_a_drafted_task_runs_and_never_replaces_a_file(kf):
     )
     assert kf.run("init", "src/twice.cl", "--out=src/twice.cl").status == 2
     assert (kf.folder / "src/twice.cl").read_text() == kernel()
+
+
+def test_one_shape_without_a_winner_keeps_the_others(kf):
+    kf.write("plain.cl", kernel())
+    source = kernel("y[i] = (n < 100 ? 2 : 3) * x[i];")
+    task = write_task(kf, source, reference={"kernel": "plain.cl"}, shapes=[{"N": 64}, {"N": 128}])
+    first, second = kf.result("optimize", task, "--no-certify", "--out=out")["shapes"]
+    assert (kf.folder / "out" / first["file"]).exists()
+    assert (second["source"], "agrees with the reference" in second["error"]) == (None, True)

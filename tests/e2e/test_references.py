@@ -112,3 +112,46 @@ def test_a_sanitizer_that_is_not_installed_is_not_run(kf):
     result = check(kf, write_task(kf), "y[i] = x[i] + x[i];", PATH=str(kf.folder / "bin"))
     oclgrind = result["certificate"]["shapes"][0]["checks"][-1]
     assert (oclgrind["status"], "not installed" in oclgrind["reason"]) == ("not run", True)
+
+
+@pytest.mark.parametrize("mask", ["-1e30f", "-1e4f", "-INFINITY"])
+def test_a_mask_excuses_no_error_and_keeps_inputs_large(kf, mask):
+    task = write_task(kf, kernel(f"y[i] = i % 2 ? {mask} : 2 * x[i];"))
+    assert check(kf, task, f"y[i] = i % 2 ? {mask} : 2.001f * x[i];")["verdict"] == "wrong"
+    assert (
+        "scaled x" in check(kf, task, f"y[i] = i % 2 ? {mask} : 2 * clamp(x[i], -900.0f, 900.0f);")["reason"]
+    )
+
+
+def test_a_tasks_tolerance_leaves_integers_exact(kf):
+    def indices(body):
+        return kernel(body).replace("float* y", "int* y")
+
+    task = write_task(
+        kf, indices("y[i] = i;"), args=[X, {**Y, "type": "i32"}], tolerance={"rtol": 0.01, "atol": 0}
+    )
+    run = kf.run("check", task, kf.write("candidate.cl", indices("y[i] = i > 256 ? i & ~1 : i;")), "--json")
+    assert run.json["reason"].startswith("y[257] is 256, expected 257")
+
+
+def test_a_kernel_that_compiles_its_size_in_is_checked_at_the_bound(kf):
+    task = write_task(kf, shapes=[{"N": 256}], vary={"N": [1, 8192]})
+    source = kernel("y[i] = SIZE > 6000 && i == 0 ? 0 : 2 * x[i];", ["let SIZE = N"])
+    assert kf.run("check", task, kf.write("candidate.cl", source), "--json").json["verdict"] == "wrong"
+
+
+def test_a_starting_kernel_without_a_tail_guard_is_not_excused_as_the_reference(kf):
+    unguarded = kernel().replace("if (i >= n) return;", "")
+    task = write_task(kf, unguarded, vary={"N": [1, 30000]})
+    assert "out of bounds" in kf.run("check", task, "twice.cl", "--json").json["reason"]
+    assert kf.run("check", task, kf.write("same.cl", unguarded + "\n")).status == 1
+    assert kf.run("optimize", task).status == 2
+
+
+def test_a_reference_that_stops_answering_certifies_nothing(kf):
+    once = kf.folder / "answered"
+    kf.write(
+        "ref.py", f"import numpy as np\nopen({str(once)!r}, 'x')\nnp.save('y.npy', 2 * np.load('x.npy'))\n"
+    )
+    run = kf.run("check", write_task(kf, reference={"command": [sys.executable, "ref.py"]}), "twice.cl")
+    assert (run.status, "too many cases" in run.stderr) == (2, True)

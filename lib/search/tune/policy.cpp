@@ -101,6 +101,7 @@ void Policy::recall(const Json& memory) {
   if (memory.at("policy") != memory_format || !memory.at("centres").is_array()) return;
   const Json& centres = memory.at("centres");
   std::vector<std::pair<double, std::size_t>> nearest;
+  nearest.reserve(centres.size());
   for (std::size_t index = 0; index < centres.size(); ++index) {
     nearest.emplace_back(shape_distance(centres[index].at("shape").get<Sizes>(), shape_), index);
   }

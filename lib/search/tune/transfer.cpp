@@ -26,6 +26,7 @@ double remoteness_of(const Prior& prior, const Sizes& sizes) {
 Transfer::Transfer(const std::vector<Prior>& priors, const Space& space, const Sizes& sizes,
                    const Encoding& encoding, Random& random) {
   std::vector<std::pair<double, std::size_t>> order;
+  order.reserve(priors.size());
   for (std::size_t index = 0; index < priors.size(); ++index) {
     order.emplace_back(remoteness_of(priors[index], sizes), index);
   }
@@ -56,7 +57,7 @@ void Transfer::weigh(std::span<const Point> points, const Eigen::VectorXf& merit
 }
 
 Eigen::MatrixXf Transfer::advice(std::span<const Point> points) {
-  if (sources_.empty()) return Eigen::MatrixXf(points.size(), 0);
+  if (sources_.empty()) return Eigen::MatrixXf::Zero(std::ssize(points), 0);
   Eigen::MatrixXf columns = Eigen::MatrixXf::Zero(std::ssize(points), 1 + std::ssize(sources_));
   for (Eigen::Index column = 1; Source & source : sources_) {
     if (source.trust > 0) columns.col(column) = source.model.scores(points).array() - source.model.peak();
