@@ -53,6 +53,7 @@ std::vector<GemmPlan> plan_persistent_gemm(const GemmProblem& problem) {
     GemmTiling tiling{tile_m, tile_n, 128 / problem.element_bytes, cluster_m, cluster_n};
     const bool repeats = tiling.waves(problem) > 1;
     if (sums > registers || cluster_m * cluster_n > 8 || tile_n % (8 * cluster_m) != 0) continue;
+    if (consumers == 3 && tile_n > 192) continue;
     if ((ping_pong != 0 && !repeats) || !tiling.suits(problem)) continue;
     const std::int64_t room = problem.device.max_shared_bytes - 256 - (consumers * 16384);
     if (!fit_ring(problem, tiling, wgmma_panel_cycles(tile_m, tile_n), room, 16)) continue;

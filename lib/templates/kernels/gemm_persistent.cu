@@ -38,6 +38,8 @@
 //kf let BANDS = TILE_M // 64 // SHARING
 // The registers that results may take; addresses and counters need the rest.
 //kf require BANDS * TILE_N * (3 if DEFER else 2) // 4 <= (128 if CONSUMERS == 3 or RESIDENT == 2 else 208)
+// One instruction must fit in the registers that a block starts with.
+//kf require CONSUMERS < 3 or TILE_N <= 192
 //kf let THREADS = 160 if CONSUMERS == 1 else 128 * (CONSUMERS + 1)
 
 #include "gemm_pack.cuh"
