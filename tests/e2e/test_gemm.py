@@ -46,7 +46,9 @@ def assert_all_correct(kf: Any, given: dict[str, Any], device: str, count: int) 
 
 @pytest.mark.parametrize(("layout", "activation"), zip(("nt", "nn", "tn", "tt"), ACTIVATIONS, strict=True))
 def test_formula_definition_and_portable_template_agree(kf: Any, layout: str, activation: str) -> None:
-    assert_all_correct(kf, fused_task(kf, layout, activation, layout) | {"kernel": "formula.cl"}, "opencl:0", 2)
+    assert_all_correct(
+        kf, fused_task(kf, layout, activation, layout) | {"kernel": "formula.cl"}, "opencl:0", 2
+    )
 
 
 def test_another_layout_is_wrong(kf: Any) -> None:

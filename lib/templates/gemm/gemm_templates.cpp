@@ -58,7 +58,7 @@ class GemmTemplate final : public KernelTemplate {
     for (const GemmKernel& kernel : kernels_for(problem)) {
       std::vector<GemmPlan> plans = kernel.plan(problem);
       if (plans.empty()) continue;
-      std::ranges::stable_sort(plans, {}, &GemmPlan::time_us);
+      std::ranges::sort(plans, {}, &GemmPlan::time_us);
       by_time.emplace(plans.front().time_us,
                       TemplateCandidate{std::string(kernel.name), problem.source(kernel.file),
                                         varied_suggestions(plans)});

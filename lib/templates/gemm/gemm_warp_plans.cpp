@@ -71,7 +71,7 @@ std::vector<GemmPlan> plan_mma_gemm(const GemmProblem& problem) {
         tile_m + tile_n <= 192 ? 4 : 3, problem.device.max_shared_bytes / (128 * (tile_m + tile_n)));
     if (warps < 4 || warps > 8 || stages < 2 || !tiling.suits(problem)) continue;
     // Shared memory moves one row of 128 bytes a cycle, and overlaps the products only in part.
-    const double shared_cycles = static_cast<double>((warps * (warp_m + warp_n)) + tile_m + tile_n);
+    const auto shared_cycles = static_cast<double>((warps * (warp_m + warp_n)) + tile_m + tile_n);
     tiling.step_cycles = mma_cycles(problem, tiling) + (shared_cycles / 4);
     plans.push_back({{{"TILE_M", tile_m},
                       {"TILE_N", tile_n},
