@@ -35,7 +35,13 @@ def test_a_4_gib_input_stays_out_of_the_calling_process(kf):
 def test_no_time_is_kept_while_another_process_uses_the_gpu(kf):
     load = """#include <cstdio>
         __global__ void spin() { for (long long start = clock64(); clock64() - start < 20000000;) {} }
-        int main() { for (int i = 0;; ++i) { spin<<<1024, 256>>>(); cudaDeviceSynchronize(); if (i == 0) puts("on"), fflush(stdout); } }"""
+        int main() {
+          for (int i = 0;; ++i) {
+            spin<<<1024, 256>>>();
+            cudaDeviceSynchronize();
+            if (i == 0) puts("on"), fflush(stdout);
+          }
+        }"""
     subprocess.run(["nvcc", "-arch=native", kf.write("load.cu", load), "-o", kf.folder / "load"], check=True)
     with subprocess.Popen([kf.folder / "load"], stdout=subprocess.PIPE) as other:
         try:

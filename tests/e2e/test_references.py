@@ -100,7 +100,8 @@ def test_a_weak_check_is_reported(kf, body, keys, phrase):
 def test_a_setup_kernel_shapes_the_inputs(kf):
     kf.write(
         "setup.cl",
-        "//kf launch even(x) grid(N) block(1)\n__kernel void even(__global float* x) { x[get_global_id(0)] = 2 * rint(x[get_global_id(0)]); }",
+        "//kf launch even(x) grid(N) block(1)\n"
+        "__kernel void even(__global float* x) { x[get_global_id(0)] = 2 * rint(x[get_global_id(0)]); }",
     )
     assert check(kf, write_task(kf, setup="setup.cl"), "y[i] = 4 * rint(x[i] / 2);")["verdict"] == "correct"
     assert check(kf, write_task(kf), "y[i] = 4 * rint(x[i] / 2);")["verdict"] == "wrong"

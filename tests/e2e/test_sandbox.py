@@ -13,7 +13,8 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the kern
 SYSTEM_CALL = """
 long system_call(long number, long first, long second, long third) {
   long result;
-  __asm__ volatile("syscall" : "=a"(result) : "a"(number), "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
+  __asm__ volatile("syscall" : "=a"(result) : "a"(number), "D"(first), "S"(second), "d"(third)
+                   : "rcx", "r11", "memory");
   return result;
 }
 """
