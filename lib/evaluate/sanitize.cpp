@@ -102,7 +102,7 @@ SanitizerResult run_one(const Lab& lab, Examiner& examiner, const Variant& varia
   if (!report.tool_failure.empty()) return not_run(report.tool_failure);
   if (outcome.outcome != JobResult::Outcome::done) return not_run(crash_reason(outcome));
   if (const auto reply = Json::parse(outcome.reply).get<RunReply>(); reply.verdict != Verdict::correct)
-    return not_run(reply.reason);
+    return not_run("the kernel ran without the tool, but under it failed with no finding: " + reply.reason);
   result.covered.push_back((where.empty() ? "the task's shape" : where) +
                            (run.samples_blocks ? ", first and last block" : ""));
   return result;

@@ -194,24 +194,36 @@ class Calibration {
     return terms;
   }
 
-  PerTensor input_sensitivity(Fixture& twin) {
-    PerTensor errors(tensors_.size());
+  /// Moves every float input by a step of its type, and returns the largest such step.
+  double perturb_inputs(Fixture& twin, int round) {
     double widest_step = 0;
-    for (int round = 0; round < (has_few_ ? 3 : 1); ++round) {
-      for (std::size_t index = 0; index < tensors_.size(); ++index) {
-        Tensor& input = twin.tensors()[index];
-        if (!input.is_input() || !traits(input.spec.type).is_float) continue;
-        kf_job job = fill_job(twin.data(), index);
-        job.action = KF_PERTURB;
-        job.seed += round;
-        // Beyond strict precision, a kernel may drop an f32 input's last 13 bits.
-        const bool may_be_narrowed =
-            expectation_.precision != Precision::strict && input.spec.type == DataType::f32;
-        job.scale = may_be_narrowed ? 1 << 12 : 1;
-        bench_.harness().run(job, source_of(input));
-        widest_step = std::max(widest_step, traits(input.spec.type).epsilon);
-      }
-      raise_to(errors, worst_errors(twin, probe_));
+    for (std::size_t index = 0; index < tensors_.size(); ++index) {
+      Tensor& input = twin.tensors()[index];
+      if (!input.is_input() || !traits(input.spec.type).is_float) continue;
+      kf_job job = fill_job(twin.data(), index);
+      job.action = KF_PERTURB;
+      job.seed += round;
+      // Beyond strict precision, a kernel may drop an f32 input's last 13 bits.
+      const bool may_be_narrowed =
+          expectation_.precision != Precision::strict && input.spec.type == DataType::f32;
+      job.scale = may_be_narrowed ? 1 << 12 : 1;
+      bench_.harness().run(job, source_of(input));
+      widest_step = std::max(widest_step, traits(input.spec.type).epsilon);
+    }
+    return widest_step;
+  }
+
+  PerTensor input_sensitivity(Fixture& twin) {
+    const double widest_step = perturb_inputs(twin, 0);
+    PerTensor errors = worst_errors(twin, probe_);
+    // In a small case one short row may be all that is ill-conditioned, and half the time its inputs move
+    // alike.
+    constexpr std::int64_t small_case_bytes = 1 << 16;
+    const int rounds = fixture_bytes(twin.data().buffers) < small_case_bytes ? 16 : (has_few_ ? 3 : 1);
+    for (int round = 1; round < rounds; ++round) {
+      const std::unique_ptr<Fixture> other = make_twin(0);
+      perturb_inputs(*other, round);
+      raise_to(errors, worst_errors(*other, probe_));
     }
     // A narrow input can only move by its own coarse step, but kernels compute with it in f32.
     const double f32_step = traits(DataType::f32).epsilon;

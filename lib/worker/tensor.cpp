@@ -46,6 +46,7 @@ std::string Tensor::element_text(Buffer& buffer, std::int64_t index) const {
   if (spec.type == DataType::u64) return fmt::format("{}", bits);
   const double value = kf_decode(static_cast<int>(spec.type), bits);
   if (std::isnan(value)) return "nan";
+  if (value == 0) return "0";  // Its sign is never what differs.
   return type.is_float && type.bytes < 8 ? fmt::format("{:.7g}", value) : fmt::format("{}", value);
 }
 

@@ -44,7 +44,9 @@ def assert_all_correct(kf: Any, given: dict[str, Any], device: str, count: int) 
     assert trials["evaluations"]["correct"] == trials["evaluations"]["total"] == count
 
 
-@pytest.mark.parametrize(("layout", "activation"), zip(("nt", "nn", "tn", "tt"), ACTIVATIONS, strict=True))
+@pytest.mark.parametrize(
+    ("layout", "activation"), list(zip(("nt", "nn", "tn", "tt"), ACTIVATIONS, strict=True))
+)
 def test_formula_definition_and_portable_template_agree(kf: Any, layout: str, activation: str) -> None:
     assert_all_correct(
         kf, fused_task(kf, layout, activation, layout) | {"kernel": "formula.cl"}, "opencl:0", 2

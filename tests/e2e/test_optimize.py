@@ -165,3 +165,11 @@ def test_one_shape_without_a_winner_keeps_the_others(kf):
     first, second = kf.result("optimize", task, "--no-certify", "--out=out")["shapes"]
     assert (kf.folder / "out" / first["file"]).exists()
     assert (second["source"], "agrees with the reference" in second["error"]) == (None, True)
+
+
+def test_an_operation_reads_not_as_c_does_and_names_a_size_that_it_ignores(kf):
+    kf.write("plain.cl", kernel("y[i] = !(x[i] > 0) * 3;", launch="launch twice(x, y, N) grid(1) block(64)"))
+    operation = {"name": "pointwise", "shape": ["N"], "formula": "!(x > 0) * 3"}
+    task = kf.write("task.json", {"operation": operation, "shapes": [{"N": 64, "K": 2}]})
+    result = kf.result("check", task, "plain.cl")
+    assert any("ignores the size K" in warning for warning in result["warnings"])

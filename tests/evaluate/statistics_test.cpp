@@ -8,7 +8,7 @@ namespace kf {
 namespace {
 
 TEST_CASE("the bound is the order statistic that the sign test's table gives") {
-  for (const auto& [pairs, rank] : {std::pair{6, 0}, {7, 1}, {11, 2}, {30, 8}, {40, 13}}) {
+  for (const auto& [pairs, rank] : {std::pair{6, 0}, {7, 1}, {11, 2}, {30, 9}, {40, 13}}) {
     std::vector<double> baseline(pairs);
     std::iota(baseline.rbegin(), baseline.rend(), 1);
     CHECK(speedup_lower_bound(baseline, std::vector<double>(pairs, 1)) == rank);

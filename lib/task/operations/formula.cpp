@@ -149,7 +149,7 @@ class FormulaParser {
   }
 
   std::size_t negation() {
-    return take_any({"not", "!"}) ? call("!", {nested(&FormulaParser::negation)}) : comparison();
+    return take_any({"not"}) ? call("!", {nested(&FormulaParser::negation)}) : comparison();
   }
 
   /// As in Python, a < b < c means a < b and b < c.
@@ -180,6 +180,8 @@ class FormulaParser {
   std::size_t signed_power() {
     if (take("-")) return call("neg", {nested(&FormulaParser::signed_power)});
     if (take("+")) return nested(&FormulaParser::signed_power);
+    // As in C, and unlike `not`: !mask * x is (!mask) * x.
+    if (take("!")) return call("!", {nested(&FormulaParser::signed_power)});
     const std::size_t base = atom();
     return take("**") ? call("pow", {base, nested(&FormulaParser::signed_power)}) : base;
   }

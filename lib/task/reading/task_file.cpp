@@ -143,6 +143,13 @@ void read_operation(const JsonField& root, Task& task) {
     field.fail(fmt::format("each of \"shapes\" must give {}; {} is missing",
                            fmt::join(definition.size_names, ", "), name));
   }
+  for (const std::string& name : task.size_names) {
+    if (has_item(definition.size_names, name)) continue;
+    task.warnings.push_back(
+        fmt::format("{}: the operation ignores the size {}; for a batch or another axis, see its \"batched\" "
+                    "or \"shape\" key",
+                    field.place(), name));
+  }
   const Json implied{{"args", definition.arguments}, {"assume", definition.assume}};
   const JsonField holder(implied, task.origin, "operation");
   read_assumptions(holder, task);

@@ -133,8 +133,8 @@ KF_FUNCTION kf_u64 kf_perturb(const kf_job* job, kf_u64 bits) {
   const int type = (int)job->type;
   // Short values in a wide type, such as counts, are exact, and no kernel rounds them.
   if (kf_decode(type, bits) == 0 || (type <= KF_F32 && (bits & 255) == 0)) return bits;
-  const kf_u64 moved =
-      (kf_mix(bits + job->seed) & 1) != 0 ? bits + (kf_u64)job->scale : bits - (kf_u64)job->scale;
+  // A third stay put: if all moved, a sum of two would keep its last bit, and round as before.
+  const kf_u64 moved = bits + ((kf_mix(bits + job->seed) % 3) * (kf_u64)job->scale) - (kf_u64)job->scale;
   const double value = kf_decode(type, moved);
   return value >= job->low && value <= job->high ? moved : bits;
 }
