@@ -17,6 +17,7 @@ std::vector<std::string> keys_of(OptionSet set) {
   std::vector<std::string> keys{"device",          "archive", "trial-timeout",
                                 "compile-timeout", "jobs",    "worker-path"};
   if (set != OptionSet::context) keys.emplace_back("out");
+  if (set == OptionSet::check) keys.emplace_back("check-seed");
   if (set == OptionSet::optimize)
     keys.insert(keys.end(), {"time", "evaluations", "strategy", "seed", "no-certify"});
   return keys;
@@ -81,6 +82,7 @@ void apply_option(const std::string& key, const OptionValue& value, Options& opt
   if (key == "evaluations") options.evaluations = value.whole(1);
   if (key == "strategy") options.strategy = value.text();
   if (key == "seed") options.seed = value.whole(0);
+  if (key == "check-seed") options.check_seed = value.whole(0);
   if (key == "device") options.device = value.text();
   if (key == "archive") options.archive = value.text();
   if (key == "out") options.out = value.text();

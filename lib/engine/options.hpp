@@ -18,6 +18,7 @@ struct Options {
   std::optional<std::size_t> evaluations;
   std::string strategy;
   std::uint64_t seed = 0;
+  std::optional<std::uint64_t> check_seed;
   std::string device;
   fs::path archive;
   fs::path out;

@@ -58,8 +58,8 @@ Session::Session(const Task& task, const Options& options, Hooks& hooks, std::op
   if (!sandbox_problem_.empty()) warnings_.add("workers run without a full sandbox: " + sandbox_problem_);
   backend_ = make_backend(device.info.language);
   archive_.emplace(options.archive.empty() ? default_archive_path() : options.archive, warnings_);
-  lab_.emplace(
-      Lab{task, device.info, *backend_, *evaluator_, *archive_, warnings_, options.limits, workload_});
+  lab_.emplace(Lab{task, device.info, *backend_, *evaluator_, *archive_, warnings_, options.limits, workload_,
+                   options.check_seed});
   builder_.emplace(*lab_);
   find_references();
 }

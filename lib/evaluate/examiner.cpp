@@ -182,7 +182,8 @@ std::optional<CaseResult> Examiner::audit(const Variant& variant, const Case& wa
 SuiteResult Examiner::run_suite(const Variant& variant, Depth depth, const std::stop_token& stop) {
   SuiteResult suite;
   const bool is_final = depth == Depth::winner;
-  std::vector<Case> cases = cases_for(variant, depth, is_final ? fresh_seed() : search_seed, stop);
+  std::vector<Case> cases =
+      cases_for(variant, depth, is_final ? lab_.check_seed.value_or(fresh_seed()) : search_seed, stop);
   const std::size_t planned = cases.size();
   std::size_t passed = 0;
   for (std::size_t index = 0; index < cases.size() && !suite.failure; ++index) {
@@ -198,7 +199,7 @@ SuiteResult Examiner::run_suite(const Variant& variant, Depth depth, const std::
     // Ordinary inputs at the shape itself make up for cases that could not be used.
     suite.is_short = is_final && passed < (has_random_inputs(lab_.task) ? least_passed_cases : 1);
     if (suite.is_short && index + 1 == cases.size() && index < planned + least_passed_cases) {
-      cases.push_back({shape_, fresh_seed()});
+      cases.push_back({shape_, cases.back().seed + 1});
     }
   }
   return suite;
@@ -248,7 +249,8 @@ Confirmation Examiner::confirm(const Variant& variant, const std::optional<Varia
 }
 
 std::vector<Case> Examiner::small_cases(const Variant& variant, Depth depth) const {
-  std::vector<Case> cases = plan_cases({lab_.task, shape_, filter_for(variant), depth, fresh_seed()});
+  std::vector<Case> cases =
+      plan_cases({lab_.task, shape_, filter_for(variant), depth, lab_.check_seed.value_or(fresh_seed())});
   for (Case& each : cases) each.distribution = Distribution::signed_values;
   return cases;
 }

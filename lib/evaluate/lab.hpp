@@ -42,6 +42,7 @@ struct Lab {
   Warnings& warnings;
   TimeLimits limits;
   Workload& workload;
+  std::optional<std::uint64_t> check_seed;  ///< In place of a winner's fresh seeds, to repeat a check.
 };
 
 }  // namespace kf

@@ -35,7 +35,9 @@ class Kf:
         self.environment = {**os.environ, "KF_ARCHIVE": str(self.archive), "TMPDIR": str(folder / "tmp")}
 
     def command(self, *words):
-        return [str(BUILD / "bin/kf"), *map(str, words)]
+        # The same cases in every run, so that a test's outcome never hangs on a draw.
+        seed = ["--check-seed=7"] if words[0] == "check" else []
+        return [str(BUILD / "bin/kf"), *map(str, words), *seed]
 
     def run(self, *words, **environment):
         return Run(

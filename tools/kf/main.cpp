@@ -75,6 +75,8 @@ void define_commands(CLI::App& app, Invocation& invocation) {
       add_command("check", "Give one candidate every check that a winner gets", "TASK", task_help);
   check.add_option("CANDIDATE", invocation.candidate, "A kernel file with its //kf lines")->required();
   add_run_flags(check, invocation);
+  add_flags(check, invocation,
+            {{"check-seed", "N", "The same N gives the same cases (default: fresh ones)"}});
   check.footer("Exits with 1 for any verdict but correct. Example: kf check softmax.json rewritten.cu");
 
   add_flags(add_command("space", "Count the knob combinations that pass every require", "TASK", task_help),
