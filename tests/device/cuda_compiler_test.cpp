@@ -1,6 +1,7 @@
 // These need the CUDA Toolkit, but no GPU.
 #ifdef KF_HAS_CUDA
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>

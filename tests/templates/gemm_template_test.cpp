@@ -59,7 +59,7 @@ void check_gemm_suggestions(const GemmOffer& offer) {
   REQUIRE_FALSE(offer.candidates.empty());
   for (const TemplateCandidate& offered : offer.candidates) {
     const Candidate candidate = offer.parse(offered);
-    CHECK(candidate.warnings() == std::vector<std::string>{});
+    CHECK(candidate.warnings().empty());
     REQUIRE_FALSE(offered.suggestions.empty());
     for (const KnobValues& knobs : offered.suggestions) {
       const Point point = find_point(candidate.knobs(), knobs).value();
