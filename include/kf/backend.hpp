@@ -65,6 +65,7 @@ struct Sanitizer {
   std::vector<std::string> command;  ///< Goes before the worker's own. Empty if the program is not installed.
   std::string remedy;                ///< How to install it.
   std::string simulated_device;  ///< If it replaces the driver: its device, for which it must also compile.
+  bool samples_blocks = false;   ///< With `name`, all that another machine needs to find its own `command`.
 };
 
 /// What a sanitizer printed, understood. Both are empty after a clean run.
@@ -73,8 +74,8 @@ struct SanitizerReport {
   std::string tool_failure;  ///< Why the run says nothing about the kernel.
 };
 
-/// One kind of device. Only `name`, `language`, `support_source` and the sanitizer methods may be called
-/// outside a worker: the others load the vendor's libraries.
+/// One kind of device. Only `name`, `language`, `environment`, `support_source` and the sanitizer methods may
+/// be called outside a worker: the others load the vendor's libraries.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -82,6 +83,11 @@ class Backend {
   virtual std::string_view name() const = 0;
   virtual Language language() const = 0;
   virtual BackendPaths paths() const = 0;
+  /// Each NAME=value that its workers must start with.
+  virtual std::vector<std::string> environment() const { return {}; }
+  /// DeviceInfo::compiler, if building needs no device, so that a machine without one can compile for a
+  /// fleet; otherwise empty. Throws Error(missing), with the remedy.
+  virtual std::string deviceless_compiler() { return {}; }
   /// Throws Error(missing), with the remedy, if there is none.
   virtual std::vector<DeviceInfo> devices() = 0;
   /// `scratch` is a folder that the compiler may fill.

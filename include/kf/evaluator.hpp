@@ -56,6 +56,11 @@ class Evaluator {
   /// Stores what `produce` streams to its sink, for jobs to name, and returns its SHA-256.
   virtual std::string put_blob(const std::function<void(const Sink&)>& produce) = 0;
   virtual void get_blob(const std::string& hash, const Sink& sink) = 0;
+  /// Those of the machines where jobs for `device` run, which by default is this one.
+  virtual std::vector<Sanitizer> sanitizers(const Backend& backend, const DeviceInfo& /*device*/,
+                                            bool sample_blocks) {
+    return backend.sanitizers(sample_blocks);
+  }
   /// Blocks until the job ends or `stop` is requested.
   virtual JobResult execute(const Job& job, std::stop_token stop) = 0;
 };
