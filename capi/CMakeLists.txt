@@ -1,4 +1,5 @@
-add_library(kf SHARED handles.cpp jobs.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(kf SHARED ${sources})
 add_library(kf::kf ALIAS kf)
 target_include_directories(kf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(kf PRIVATE kf_engine kf_options)

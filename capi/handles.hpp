@@ -35,18 +35,26 @@ namespace kf::capi {
 /// Turns the exception in flight into a status.
 kf_status report_exception(kf_error** error) noexcept;
 
-/// The one wrapper of every entry point: `make` gives the handle's contents, and nothing it throws escapes.
-template <typename Handle, typename Make>
-kf_status produce(Handle** out, kf_error** error, const Make& make) noexcept {
+/// The one wrapper of every entry point: nothing that `act` throws escapes.
+template <typename Act>
+kf_status guard(kf_error** error, const Act& act) noexcept {
   if (error != nullptr) *error = nullptr;
   try {
-    if (out == nullptr) fail_input("out is null");
-    *out = nullptr;
-    *out = new Handle{make()};
+    act();
     return KF_OK;
   } catch (...) {
     return report_exception(error);
   }
+}
+
+/// For an entry point that returns a handle, whose contents `make` gives.
+template <typename Handle, typename Make>
+kf_status produce(Handle** out, kf_error** error, const Make& make) noexcept {
+  return guard(error, [&] {
+    if (out == nullptr) fail_input("out is null");
+    *out = nullptr;
+    *out = new Handle{make()};
+  });
 }
 
 template <typename T>
