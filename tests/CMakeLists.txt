@@ -14,12 +14,13 @@ target_precompile_headers(kf_test_support PRIVATE <filesystem> <fmt/format.h> <n
                           <catch2/matchers/catch_matchers_string.hpp>)
 
 # One program, test_<layer>, from the files in tests/<layer>.
-foreach(layer base task device archive worker evaluate templates search engine)
+foreach(layer base task device archive runtime profile worker evaluate templates llm search engine)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()
   endif()
   add_executable(test_${layer} ${sources})
+  kf_compile_by_folder(test_${layer})
   target_link_libraries(test_${layer} PRIVATE kf_${layer} kf_test_support Catch2::Catch2WithMain)
   target_precompile_headers(test_${layer} REUSE_FROM kf_test_support)
   add_test(NAME ${layer} COMMAND test_${layer})

@@ -4,7 +4,12 @@ set_target_properties(kf_worker_program PROPERTIES OUTPUT_NAME kf-worker)
 add_dependencies(kf kf_worker_program)
 
 # The command is a client like any other: it sees kf.h and nothing of lib/.
-add_executable(kf_cli kf/main.cpp kf/commands.cpp kf/interrupts.cpp kf/progress.cpp kf/summary.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS kf/*.cpp)
+list(FILTER sources EXCLUDE REGEX /kf/main.cpp$)
+add_executable(kf_cli ${sources})
+kf_compile_by_folder(kf_cli)
+target_sources(kf_cli PRIVATE kf/main.cpp)
+target_include_directories(kf_cli PRIVATE kf)
 target_link_libraries(kf_cli PRIVATE kf::kf kf_options CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 target_compile_options(kf_cli PRIVATE -O1)
 set_target_properties(kf_cli PROPERTIES OUTPUT_NAME kf INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})

@@ -57,24 +57,32 @@ void Archive::attempt(const char* action, const std::function<void()>& body) {
   }
 }
 
-void Archive::read(const std::function<void()>& body) {
+bool Archive::read(const std::function<void(Database&)>& body) {
+  bool is_done = false;
   attempt("read", [&] {
-    if (database_) body();
+    if (!database_) return;
+    body(*database_);
+    is_done = true;
   });
+  return is_done;
 }
 
-void Archive::write(const std::function<void()>& body) {
+bool Archive::write(const std::function<void(Database&)>& body) {
+  bool is_done = false;
   attempt("write", [&] {
-    if (database_) database_->transact(body);
+    if (!database_) return;
+    database_->transact([&] { body(*database_); });
+    is_done = true;
   });
+  return is_done;
 }
 
 void Archive::prune_builds() {
   std::int64_t total = 0;
-  read([&] { total = database_->integer("SELECT coalesce(sum(bytes), 0) FROM builds"); });
+  read([&](Database& database) { total = database.integer("SELECT coalesce(sum(bytes), 0) FROM builds"); });
   if (total <= binary_budget_) return;
-  write([&] {
-    database_->run(
+  write([&](Database& database) {
+    database.run(
         "DELETE FROM builds WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, sum(bytes) OVER (ORDER BY "
         "rowid DESC) AS "
         "newer FROM builds) WHERE newer > ?)",
@@ -84,50 +92,50 @@ void Archive::prune_builds() {
 
 std::optional<StoredBuild> Archive::find_build(const std::string& key) {
   std::optional<StoredBuild> build;
-  read([&] {
-    database_->run("SELECT description, binary FROM builds WHERE key = ?", {key},
-                   [&](const Database::Row& row) { build = {row.text(0), row.text(1)}; });
+  read([&](Database& database) {
+    database.run("SELECT description, binary FROM builds WHERE key = ?", {key},
+                 [&](const Database::Row& row) { build = {row.text(0), row.text(1)}; });
   });
   return build;
 }
 
 void Archive::store_build(const std::string& key, const StoredBuild& build) {
   if (build.binary.size() > largest_binary) return;
-  write([&] {
-    database_->run("INSERT OR REPLACE INTO builds VALUES (?, ?, ?, ?)",
-                   {key, std::ssize(build.binary) + std::ssize(build.description), build.description,
-                    Database::Bytes{build.binary}});
+  write([&](Database& database) {
+    database.run("INSERT OR REPLACE INTO builds VALUES (?, ?, ?, ?)",
+                 {key, std::ssize(build.binary) + std::ssize(build.description), build.description,
+                  Database::Bytes{build.binary}});
   });
 }
 
 void Archive::store_search(const SearchRecord& search, std::string_view source) {
-  write([&] {
-    database_->run("INSERT OR IGNORE INTO candidates VALUES (?, ?)", {search.candidate_hash, source});
-    database_->run("INSERT OR IGNORE INTO searches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                   {search.timing_key, search.check_key, search.task, search.candidate, search.candidate_hash,
-                    search.knob_names, dump(search.shape), search.device});
+  write([&](Database& database) {
+    database.run("INSERT OR IGNORE INTO candidates VALUES (?, ?)", {search.candidate_hash, source});
+    database.run("INSERT OR IGNORE INTO searches VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                 {search.timing_key, search.check_key, search.task, search.candidate, search.candidate_hash,
+                  search.knob_names, dump(search.shape), search.device});
   });
 }
 
 void Archive::store_trial(const SearchRecord& search, const StoredTrial& trial) {
-  write([&] {
-    database_->run(
+  write([&](Database& database) {
+    database.run(
         "INSERT INTO checks VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET verdict = ?3, reason = "
         "?4, "
         "thorough = ?5, limits = ?6",
         {search.check_key, trial.knobs, to_string(trial.verdict), trial.reason,
          std::int64_t{trial.is_thorough ? 1 : 0}, trial.limits});
     if (trial.time_us) {
-      database_->run("INSERT OR REPLACE INTO timings VALUES (?, ?, ?)",
-                     {search.timing_key, trial.knobs, *trial.time_us});
+      database.run("INSERT OR REPLACE INTO timings VALUES (?, ?, ?)",
+                   {search.timing_key, trial.knobs, *trial.time_us});
     }
   });
 }
 
 std::vector<StoredTrial> Archive::trials(const SearchRecord& search) {
   std::vector<StoredTrial> found;
-  read([&] {
-    database_->run(
+  read([&](Database& database) {
+    database.run(
         "SELECT checks.knobs, verdict, reason, time_us, thorough, limits FROM checks LEFT JOIN timings ON "
         "timing_key = ? AND "
         "timings.knobs = checks.knobs WHERE check_key = ? ORDER BY checks.rowid",
@@ -139,16 +147,16 @@ std::vector<StoredTrial> Archive::trials(const SearchRecord& search) {
 
 std::string Archive::memory(const std::string& key) {
   std::string content;
-  read([&] {
-    database_->run("SELECT content FROM memories WHERE key = ?", {key},
-                   [&](const Database::Row& row) { content = row.text(0); });
+  read([&](Database& database) {
+    database.run("SELECT content FROM memories WHERE key = ?", {key},
+                 [&](const Database::Row& row) { content = row.text(0); });
   });
   return content;
 }
 
 void Archive::store_memory(const std::string& key, const std::string& content) {
-  write([&] {
-    database_->run("INSERT OR REPLACE INTO memories VALUES (?, ?)", {key, Database::Bytes{content}});
+  write([&](Database& database) {
+    database.run("INSERT OR REPLACE INTO memories VALUES (?, ?)", {key, Database::Bytes{content}});
   });
 }
 

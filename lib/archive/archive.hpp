@@ -63,10 +63,14 @@ class Archive {
   std::string memory(const std::string& key);
   void store_memory(const std::string& key, const std::string& content);
 
+  /// For the stores in other files. Neither runs `body` if the archive is unusable, and a write is one
+  /// transaction. Each returns whether `body` ran to its end.
+  bool read(const std::function<void(Database&)>& body);
+  bool write(const std::function<void(Database&)>& body);
+  const fs::path& path() const { return path_; }
+
  private:
   void attempt(const char* action, const std::function<void()>& body);
-  void read(const std::function<void()>& body);
-  void write(const std::function<void()>& body);
   void prune_builds();
 
   fs::path path_;

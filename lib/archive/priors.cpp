@@ -62,9 +62,9 @@ std::vector<Relative> find_relatives(Database& database, const SearchRecord& sea
 
 std::vector<Prior> Archive::priors(const SearchRecord& search) {
   std::vector<Prior> found;
-  read([&] {
+  read([&](Database& database) {
     for (Relative& relative : find_relatives(*database_, search)) {
-      database_->run(
+      database.run(
           "SELECT knobs, time_us FROM trial_results WHERE timing_key = ? "
           "AND (time_us > 0 OR verdict != 'correct') ORDER BY time_us NULLS LAST LIMIT ?",
           {relative.timing_key, most_samples_per_prior}, [&](const Database::Row& row) {

@@ -13,9 +13,8 @@ namespace kf {
 namespace {
 
 constexpr std::int64_t application_id = 0x6b666172;  // "kfar"
-constexpr std::int64_t schema_version = 1;
 
-constexpr const char* schema = R"sql(
+constexpr const char* format_1 = R"sql(
 CREATE TABLE builds (key TEXT PRIMARY KEY, bytes INTEGER NOT NULL, description TEXT NOT NULL, binary BLOB NOT NULL);
 CREATE INDEX builds_by_size ON builds (bytes);
 CREATE TABLE candidates (hash TEXT PRIMARY KEY, source TEXT NOT NULL);
@@ -35,6 +34,24 @@ CREATE VIEW trial_results AS
   LEFT JOIN timings ON timings.timing_key = searches.timing_key AND timings.knobs = checks.knobs
   ORDER BY checks.rowid;
 )sql";
+
+constexpr const char* format_2 = R"sql(
+CREATE INDEX searches_by_task ON searches (task);
+)sql";
+
+/// Each script takes an archive from the format before it. A released one never changes.
+constexpr std::array migrations{format_1, format_2};
+constexpr std::int64_t schema_version = std::ssize(migrations);
+
+void migrate(Database& database) {
+  database.transact([&] {
+    // Another process may have got there first.
+    std::int64_t version = database.integer("PRAGMA user_version");
+    for (; version < schema_version; ++version) database.run_script(migrations.at(version));
+    database.run_script(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, version).c_str());
+  });
+}
 
 /// WAL needs shared memory, which network file systems do not keep coherent.
 bool is_on_local_disk(const fs::path& folder) {
@@ -78,23 +95,16 @@ std::unique_ptr<Database> open_archive_file(const fs::path& path) {
   if (is_foreign(path)) fail_input("{}: this file is not a kf archive; name another", path.string());
   fs::create_directories(path.parent_path(), ignored);
   auto database = std::make_unique<Database>(path.string());
-  const auto is_empty = [&] { return database->integer("SELECT count(*) FROM sqlite_master") == 0; };
-  if (is_empty()) {
-    database->transact([&] {
-      if (!is_empty()) return;  // Another process got there first.
-      database->run_script(schema);
-      database->run_script(
-          fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", application_id, schema_version)
-              .c_str());
-    });
-  }
+  if (database->integer("SELECT count(*) FROM sqlite_master") == 0) migrate(*database);
   if (database->integer("PRAGMA application_id") != application_id) {
     fail_input("{}: this database is not a kf archive; name another file", path.string());
   }
-  if (const std::int64_t version = database->integer("PRAGMA user_version"); version != schema_version) {
+  const std::int64_t version = database->integer("PRAGMA user_version");
+  if (version < 1 || version > schema_version) {
     fail_input("{}: the archive has format {}, and this kf reads format {}; upgrade kf, or name another file",
                path.string(), version, schema_version);
   }
+  if (version < schema_version) migrate(*database);
   if (is_on_local_disk(path.parent_path())) prefer_wal(*database);
   return database;
 }

@@ -121,9 +121,6 @@ Options parse_options(std::string_view json, OptionSet set, Options defaults) {
   for (const auto& item : given.items()) {
     std::string key = item.key();
     std::ranges::replace(key, '_', '-');
-    if (key == "model" || key == "model-url" || key == "fleet" || key == "lock" || key == "objective") {
-      fail_input("option {}: this version of kf does not offer it yet", key);
-    }
     if (std::ranges::find(known, key) == known.end())
       fail_input("unknown option \"{}\"{}", item.key(), suggest(key, known));
     if (!item.value().is_null()) apply_option(key, OptionValue(key, item.value()), defaults);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "interrupts.hpp"
-#include "summary.hpp"
+#include "text.hpp"
 
 namespace kf::cli {
 

@@ -1,21 +1,22 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
 
-#include "commands.hpp"
+#include "command.hpp"
 
+// Pieces of what the commands print.
 namespace kf::cli {
 
-using Json = nlohmann::ordered_json;
-
-/// A command's result for a person to read.
-std::string summarize(const Invocation& invocation, const Json& result);
-
+std::string json_text(const Json& json, int indent = -1);
+/// A string as it is, and anything else as JSON.
+std::string text_of(const Json& value);
+std::string first_line(const Json& value);
 /// Microseconds, in the unit that suits them.
 std::string format_time(const Json& time_us);
 /// "M=4096 N=1024"
 std::string format_pairs(const Json& object);
+/// What one shape's certificate claims, and on what grounds.
+std::string describe_evidence(const Json& certificate);
 /// Without control characters, so that a name or a compiler's log cannot steer the terminal.
 std::string printable(std::string text);
 

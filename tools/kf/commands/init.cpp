@@ -1,0 +1,30 @@
+#include "library.hpp"
+
+namespace kf::cli {
+namespace {
+
+Json execute_init(const Invocation& invocation) {
+  return call_for_json(kf_init_task, open_context().get(), invocation.operands[0].c_str(),
+                       json_text(invocation.options).c_str());
+}
+
+std::string summarize_init(const Invocation& invocation, const Json& result) {
+  return invocation.options.contains("out") ? "" : text_of(result["text"]);
+}
+
+}  // namespace
+
+Command init_command() {
+  return {"init",
+          "Draft a task from a kernel's signature",
+          {{"KERNEL", "A .cu or .cl file"}},
+          {
+              {"out", "FILE", "Write the task here (default: print one that belongs beside the kernel)"},
+              {"kernel", "NAME", "Which of the file's kernels (default: the first)"},
+          },
+          "Example: kf init softmax.cu --out softmax.json",
+          execute_init,
+          summarize_init};
+}
+
+}  // namespace kf::cli

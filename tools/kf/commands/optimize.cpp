@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "library.hpp"
+
+namespace kf::cli {
+namespace {
+
+Json execute_optimize(const Invocation& invocation) {
+  TaskRun run(invocation);
+  return call_for_json(kf_optimize, run.context.get(), run.task.get(), run.options.c_str(), &run.callbacks);
+}
+
+std::string summarize_shape(const Json& shape, const Json& certificates) {
+  std::string text = "\n" + (shape["shape"].empty() ? "" : format_pairs(shape["shape"]) + ": ");
+  if (shape.contains("error")) {
+    text += "no winner\n";
+  } else if (!shape["improved"].get<bool>()) {
+    text += fmt::format("{}; nothing was confirmed faster than the first kernel\n",
+                        format_time(shape["baseline_us"]));
+  } else if (shape["baseline_us"].is_null()) {
+    text += fmt::format("{}; the starting kernel does not run\n", format_time(shape["best_us"]));
+  } else {
+    text += fmt::format("{} -> {}, {:.2f}x (at least {:.2f}x)\n", format_time(shape["baseline_us"]),
+                        format_time(shape["best_us"]), shape["speedup"].get<double>(),
+                        shape["speedup_low"].get<double>());
+  }
+  if (shape.contains("candidate"))
+    text += fmt::format("  {} {}\n", text_of(shape["candidate"]), format_pairs(shape["knobs"]));
+  for (const Json& certificate : certificates) {
+    if (certificate["shape"] == shape["shape"]) text += "  " + describe_evidence(certificate) + "\n";
+  }
+  std::vector<Json> shown;
+  for (const Json& failure : shape["failures"]) {
+    if (std::ranges::find(shown, failure["verdict"]) != shown.end()) continue;
+    shown.push_back(failure["verdict"]);
+    text += fmt::format("  rejected, for example, {} as {}: {}\n", format_pairs(failure["knobs"]),
+                        text_of(failure["verdict"]), first_line(failure["reason"]));
+  }
+  return text;
+}
+
+std::string summarize_optimize(const Invocation& invocation, const Json& result) {
+  std::string text = fmt::format("{} on {}\n", text_of(result["task"]), text_of(result["device"]));
+  for (const Json& shape : result["shapes"]) text += summarize_shape(shape, result["certificate"]["shapes"]);
+  const Json& counts = result["evaluations"];
+  std::string verdicts;
+  for (const auto& item : counts.items()) {
+    if (item.key() == "total" || item.key() == "cached" || item.value() == 0) continue;
+    verdicts += fmt::format("{}{} {}", verdicts.empty() ? "" : ", ", text_of(item.value()), item.key());
+  }
+  text += fmt::format("\nSpeedup {:.2f}x. {} trials in {:.1f} s ({}; {} from the archive); stopped: {}.\n",
+                      result["speedup"].get<double>(), text_of(counts["total"]),
+                      result["time"]["total_s"].get<double>(), verdicts, text_of(counts["cached"]),
+                      text_of(result["stopped"]));
+  return text + (invocation.options.contains("out")
+                     ? fmt::format("The winners and certificate.json are in {}\n",
+                                   text_of(invocation.options["out"]))
+                     : "--out DIR writes the winners' source and their certificate.\n");
+}
+
+}  // namespace
+
+Command optimize_command() {
+  return {"optimize",
+          "Find a faster kernel that still gives the right answer",
+          {task_operand},
+          with_run_flags({
+              {"time", "TIME",
+               "For the whole run, such as 90s or 5m (default 60s, unless --evaluations is given)"},
+              {"evaluations", "N", "The most trials, those from the archive included"},
+              strategy_flag,
+              seed_flag,
+              {"out", "DIR", "Write the winners' source, certificate.json and result.json here"},
+              {"no-certify", nullptr, "Skip the winner's fresh cases and sanitizers, for experiments"},
+          }),
+          "Example: kf optimize softmax.json --time 30s --out tuned",
+          execute_optimize,
+          summarize_optimize};
+}
+
+}  // namespace kf::cli

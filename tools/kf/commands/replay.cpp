@@ -1,0 +1,38 @@
+#include <fmt/format.h>
+
+#include "library.hpp"
+
+namespace kf::cli {
+namespace {
+
+Json execute_replay(const Invocation& invocation) {
+  return call_for_json(kf_replay, open_context().get(), invocation.operands[0].c_str(),
+                       json_text(invocation.options).c_str());
+}
+
+std::string summarize_replay(const Invocation& /*invocation*/, const Json& result) {
+  return fmt::format("{}: {:.4f} of the optimum after {} evaluations (mean of {} seeds)\n",
+                     text_of(result["strategy"]), result["fraction_of_optimum"].get<double>(),
+                     text_of(result["evaluations"]), text_of(result["seeds"]));
+}
+
+}  // namespace
+
+Command replay_command() {
+  return {"replay",
+          "Score a strategy on a measured space",
+          {{"SPACE", "A CSV file: knobs, then time_ms"}},
+          {
+              {"evaluations", "N", "Trials in each search (default 100)"},
+              {"seeds", "N", "Searches to average (default 20)"},
+              strategy_flag,
+              seed_flag,
+              {"parallel", "N", "Trials in flight (default 1)"},
+              {"prior", "FILE", "Another measured space to learn from; may be repeated", true},
+          },
+          "Example: kf replay gemm.csv --evaluations 50 --prior other_gpu.csv",
+          execute_replay,
+          summarize_replay};
+}
+
+}  // namespace kf::cli
