@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,9 +9,12 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "device/plugin/libraries.hpp"
 #include "evaluate/lab.hpp"
 
 namespace kf {
+
+struct Plugins;
 
 /// A call's options. The keys are the command's flags.
 struct Options {
@@ -26,6 +30,9 @@ struct Options {
   TimeLimits limits;
   std::optional<std::size_t> jobs;
   bool certify = true;
+  std::shared_ptr<Plugins> plugins;  ///< The context's; may be null.
+  std::string evaluator;             ///< One of `plugins`, if not empty.
+  PluginLibraries libraries;
   std::string kernel_name;  ///< Of init alone.
   // Of replay alone.
   std::optional<std::size_t> seeds;
