@@ -8,7 +8,8 @@ find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 
-# Only headers are needed of OpenCL and CUDA: their libraries are loaded at run time.
+# Only headers are needed of OpenCL, CUDA and nats.c: their libraries are loaded at run time.
+find_path(KF_NATS_INCLUDE_DIR nats/nats.h REQUIRED)
 find_path(KF_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
 set(KF_HAS_CUDA OFF)

@@ -35,7 +35,7 @@ need_packages() {
 
 need_build_packages() {
   need_packages g++ cmake ninja-build pkgconf python3 libfmt-dev nlohmann-json3-dev libsqlite3-dev libssl-dev \
-    libseccomp-dev libcli11-dev libeigen3-dev ocl-icd-opencl-dev
+    libseccomp-dev libcli11-dev libeigen3-dev ocl-icd-opencl-dev libnats-dev libcurl4-openssl-dev
 }
 
 # Each argument is NAME==VERSION.

@@ -79,6 +79,9 @@ kf_status kf_replay(kf_context* context, const char* space_path, const char* opt
                     kf_error** error);
 kf_status kf_init_task(kf_context* context, const char* kernel_path, const char* options_json,
                        kf_result** out, kf_error** error);
+/* Offers this machine's devices to a fleet, until kf_cancel. */
+kf_status kf_serve(kf_context* context, const char* options_json, const kf_callbacks* callbacks,
+                   kf_result** out, kf_error** error);
 
 /* Stops the calls now running on `context`; safe from any thread, but not from a signal handler.
  * kf_optimize then confirms and returns its best so far. A second kf_cancel abandons that too. */

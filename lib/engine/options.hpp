@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "device/plugin/libraries.hpp"
+#include "evaluate/fleet/settings.hpp"
 #include "evaluate/lab.hpp"
 
 namespace kf {
@@ -26,6 +27,7 @@ struct Options {
   std::string device;
   fs::path archive;
   fs::path out;
+  fs::path lock;
   fs::path worker_path;
   TimeLimits limits;
   std::optional<std::size_t> jobs;
@@ -33,7 +35,9 @@ struct Options {
   std::shared_ptr<Plugins> plugins;  ///< The context's; may be null.
   std::string evaluator;             ///< One of `plugins`, if not empty.
   PluginLibraries libraries;
-  std::string kernel_name;  ///< Of init alone.
+  FleetSettings fleet;
+  bool compile_only = false;  ///< Of serve alone.
+  std::string kernel_name;    ///< Of init alone.
   // Of replay alone.
   std::optional<std::size_t> seeds;
   std::optional<std::size_t> parallel;
@@ -41,7 +45,19 @@ struct Options {
 };
 
 /// The keys that each entry point takes.
-enum class OptionSet : std::uint8_t { context, optimize, check, replay, init };
+enum class OptionSet : std::uint8_t {
+  context,
+  optimize,
+  check,
+  replay,
+  init,
+  serve,
+  profile,
+  kernel,
+  export_lock,
+  report,
+  archive
+};
 
 /// Applies a JSON object, which may be empty text, over `defaults`. Throws bad_input for an unknown key or a
 /// bad value.
