@@ -4,7 +4,8 @@
  *   on failure, and null on success. `*out` is null on failure.
  * - Strings are UTF-8. Inputs are copied; a returned string belongs to its handle.
  * - Handles may be shared between threads, and destroyed once no call is using them.
- * - The library never prints, exits, installs a signal handler or loads a GPU driver into this process.
+ * - The library never prints, exits or installs a signal handler. Only a kf_kernel uses a GPU driver in this
+ *   process.
  */
 #ifndef KF_KF_H
 #define KF_KF_H
@@ -30,6 +31,7 @@ typedef struct kf_context kf_context;
 typedef struct kf_task kf_task;
 typedef struct kf_result kf_result;
 typedef struct kf_error kf_error;
+typedef struct kf_kernel kf_kernel;
 
 /* One case for a reference callback. Everything in it is valid only during the call. */
 typedef struct kf_reference_call {
@@ -50,6 +52,20 @@ typedef struct kf_callbacks {
   /* Computes the outputs from the inputs, in place of the task's reference. Returns nonzero on failure. */
   int32_t (*reference)(void* user_data, const kf_reference_call* call);
 } kf_callbacks;
+
+/* One launch. Zero it and set struct_size. kf reads it, and all it points to on the host, during the call. */
+typedef struct kf_call {
+  size_t struct_size;
+  size_t size_count;
+  const int64_t* sizes; /* In the order of the task's first shape. */
+  size_t argument_count;
+  /* In the task's order. A buffer is its device pointer, or its cl_mem. A scalar is a host pointer to a value
+   * of its type, or null for the task's value. */
+  void* const* arguments;
+  void* scratch; /* Device memory on a 256-byte boundary, or a cl_mem; null if none is needed. */
+  size_t scratch_bytes;
+  void* stream; /* A CUstream or cudaStream_t, null being the default one; or a cl_command_queue. */
+} kf_call;
 
 /* Such as "0.1.0". */
 const char* kf_version(void);
@@ -82,6 +98,34 @@ kf_status kf_init_task(kf_context* context, const char* kernel_path, const char*
 /* Offers this machine's devices to a fleet, until kf_cancel. */
 kf_status kf_serve(kf_context* context, const char* options_json, const kf_callbacks* callbacks,
                    kf_result** out, kf_error** error);
+kf_status kf_export(kf_context* context, const char* lock_path, const char* options_json, kf_result** out,
+                    kf_error** error);
+
+/* A task's kernels, for launching in this process. It outlives `context` and `task`. Options: "lock" names a
+ * lock file, without which winners come from the archive; "on_miss" is "ignore", "record" or "tune"; and
+ * kf_optimize's limits, such as "time", bound each background search. */
+kf_status kf_kernel_create(kf_context* context, const kf_task* task, const char* options_json,
+                           kf_kernel** out, kf_error** error);
+/* Ties the kernel to the context and device of a CUDA stream or a cl_command_queue, before the first
+ * kf_kernel_prepare. OpenCL needs this. CUDA otherwise takes the thread's current context, and without one
+ * the primary context of the "device" option. */
+kf_status kf_kernel_attach(kf_kernel* kernel, void* stream, kf_error** error);
+/* Compiles and loads the starting kernel and the winner for these sizes. `scratch_bytes` may be null; it
+ * receives enough for either. Repeating it is cheap, and finds a winner that has appeared since. */
+kf_status kf_kernel_prepare(kf_kernel* kernel, const int64_t* sizes, size_t count, size_t* scratch_bytes,
+                            kf_error** error);
+/* Queues the winner if it was verified for this call, and otherwise the starting kernel, which after one
+ * kf_kernel_prepare takes any sizes that it does not compile in. It never compiles, allocates or waits. */
+kf_status kf_kernel_launch(kf_kernel* kernel, const kf_call* call, kf_error** error);
+/* What kf_kernel_launch would do: {"kernel": "winner" or "start", "why": a word, "reason": a sentence,
+ * "knobs": ...}. With null `arguments`, only the sizes are judged. */
+kf_status kf_kernel_explain(kf_kernel* kernel, const kf_call* call, kf_result** out, kf_error** error);
+/* The task's "sizes" and "args", what is "prepared", and the "misses" with the state of their searches. */
+kf_status kf_kernel_report(kf_kernel* kernel, kf_result** out, kf_error** error);
+/* Waits until every miss so far is recorded or tuned. KF_CANCELLED if `seconds` pass first. */
+kf_status kf_kernel_wait(kf_kernel* kernel, double seconds, kf_error** error);
+/* Ends any search and unloads the kernels: their launches must have finished, and their graphs be gone. */
+void kf_kernel_destroy(kf_kernel* kernel);
 
 /* Stops the calls now running on `context`; safe from any thread, but not from a signal handler.
  * kf_optimize then confirms and returns its best so far. A second kf_cancel abandons that too. */

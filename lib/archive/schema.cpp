@@ -37,6 +37,9 @@ CREATE VIEW trial_results AS
 
 constexpr const char* format_2 = R"sql(
 CREATE INDEX searches_by_task ON searches (task);
+CREATE TABLE winners (task_key TEXT NOT NULL, device TEXT NOT NULL, shape TEXT NOT NULL, content TEXT NOT NULL,
+                      PRIMARY KEY (task_key, device, shape));
+CREATE TABLE missed_sizes (task_key TEXT NOT NULL, shape TEXT NOT NULL, PRIMARY KEY (task_key, shape));
 )sql";
 
 /// Each script takes an archive from the format before it. A released one never changes.

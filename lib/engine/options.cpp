@@ -13,9 +13,16 @@ namespace {
 
 std::vector<std::string> keys_of(OptionSet set) {
   if (set == OptionSet::init) return {"out", "kernel"};
+  if (set == OptionSet::export_lock) return {"out", "check", "task"};
   if (set == OptionSet::replay) return {"evaluations", "strategy", "seed", "seeds", "prior", "parallel"};
   std::vector<std::string> keys{"device",          "archive", "trial-timeout",
                                 "compile-timeout", "jobs",    "worker-path"};
+  if (set == OptionSet::kernel) {
+    keys.insert(keys.end(), {"lock", "on-miss", "nearest", "host-memory", "time", "evaluations", "strategy",
+                             "seed", "no-certify"});
+    return keys;
+  }
+  if (set == OptionSet::optimize) keys.insert(keys.end(), {"lock", "missed"});
   if (set != OptionSet::context) keys.emplace_back("out");
   if (set == OptionSet::check) keys.emplace_back("check-seed");
   if (set == OptionSet::optimize)
@@ -84,6 +91,13 @@ void apply_option(const std::string& key, const OptionValue& value, Options& opt
   if (key == "seed") options.seed = value.whole(0);
   if (key == "check-seed") options.check_seed = value.whole(0);
   if (key == "device") options.device = value.text();
+  if (key == "lock") options.lock = value.text();
+  if (key == "missed") options.tunes_missed = value.flag();
+  if (key == "on-miss") options.on_miss = value.text();
+  if (key == "nearest") options.takes_nearest = value.flag();
+  if (key == "host-memory") options.host_memory = value.flag();
+  if (key == "check") options.checks_lock = value.flag();
+  if (key == "task") options.locked_task = value.text();
   if (key == "archive") options.archive = value.text();
   if (key == "out") options.out = value.text();
   if (key == "worker-path") options.worker_path = value.text();

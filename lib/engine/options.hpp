@@ -38,6 +38,14 @@ struct Options {
   FleetSettings fleet;
   bool compile_only = false;  ///< Of serve alone.
   std::string kernel_name;    ///< Of init alone.
+  bool tunes_missed = false;  ///< Of optimize alone.
+  // Of a kf_kernel alone.
+  std::string on_miss;
+  bool takes_nearest = false;
+  bool host_memory = false;
+  // Of export alone.
+  bool checks_lock = false;
+  fs::path locked_task;
   // Of replay alone.
   std::optional<std::size_t> seeds;
   std::optional<std::size_t> parallel;

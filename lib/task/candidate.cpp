@@ -196,6 +196,20 @@ Realization Candidate::realize(const Point& point, const Instance& instance, con
           plan_launches(parsed_->directives, bindings, instance, device)};
 }
 
+const Directives& Candidate::directives() const {
+  return parsed_->directives;
+}
+
+Bindings Candidate::bind(const Point& point, const Instance& instance, const DeviceInfo& device) const {
+  return bind_point(parsed_->directives.rules, point, Parsed::constants(instance, device, 0));
+}
+
+std::set<std::string> Candidate::compiled_names() const {
+  std::set<std::string> names;
+  parsed_->injection.realize([&](const std::string& name) { return *names.insert(name).first; });
+  return names;
+}
+
 std::string Candidate::with_defaults(const Point& point) const {
   const Bindings bindings = bind_point(parsed_->directives.rules, point, {});
   NameSet known;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@
 #include "task/launch_plan.hpp"
 
 namespace kf {
+
+struct Directives;
 
 /// A candidate made concrete: what to compile and how to launch it.
 struct Realization {
@@ -49,6 +52,12 @@ class Candidate {
                       std::int32_t seed = 0) const;
   /// A candidate text whose default knob values are `point`, in its directives and its #defines alike.
   std::string with_defaults(const Point& point) const;
+
+  const Directives& directives() const;
+  /// The value of every knob, let, size, scalar and limit, as `realize` sees them.
+  Bindings bind(const Point& point, const Instance& instance, const DeviceInfo& device) const;
+  /// The knobs and lets whose values a realization's source holds.
+  std::set<std::string> compiled_names() const;
 
  private:
   struct Parsed;

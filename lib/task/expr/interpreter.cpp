@@ -1,6 +1,8 @@
 #include "task/expr/interpreter.hpp"
 
 #include <algorithm>
+#include <array>
+#include <memory_resource>
 
 #include "base/error.hpp"
 #include "task/limits.hpp"
@@ -78,7 +80,10 @@ Term Interpreter::evaluate_compound(const Node& node) {
     return item_at(list, to_integer(evaluate(*node.operands[1])));
   }
   if (node.op == Op::call) {
-    std::vector<Term> arguments;
+    // kf_kernel_launch evaluates calls such as cdiv(N, 256), and must not allocate.
+    alignas(Term) std::array<std::byte, 8 * sizeof(Term)> room;
+    std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+    std::pmr::vector<Term> arguments(&memory);
     arguments.reserve(node.operands.size());
     for (const Tree& operand : node.operands) arguments.push_back(charge_for(evaluate(*operand)));
     return node.function->call(*this, arguments);
