@@ -11,25 +11,6 @@
 namespace kf {
 namespace {
 
-std::vector<std::string> keys_of(OptionSet set) {
-  if (set == OptionSet::init) return {"out", "kernel"};
-  if (set == OptionSet::export_lock) return {"out", "check", "task"};
-  if (set == OptionSet::replay) return {"evaluations", "strategy", "seed", "seeds", "prior", "parallel"};
-  std::vector<std::string> keys{"device",          "archive", "trial-timeout",
-                                "compile-timeout", "jobs",    "worker-path"};
-  if (set == OptionSet::kernel) {
-    keys.insert(keys.end(), {"lock", "on-miss", "nearest", "host-memory", "time", "evaluations", "strategy",
-                             "seed", "no-certify"});
-    return keys;
-  }
-  if (set == OptionSet::optimize) keys.insert(keys.end(), {"lock", "missed"});
-  if (set != OptionSet::context) keys.emplace_back("out");
-  if (set == OptionSet::check) keys.emplace_back("check-seed");
-  if (set == OptionSet::optimize)
-    keys.insert(keys.end(), {"time", "evaluations", "strategy", "seed", "no-certify"});
-  return keys;
-}
-
 /// One option's value, read in the ways that options are written. A command line gives numbers as text.
 class OptionValue {
  public:
@@ -83,32 +64,49 @@ class OptionValue {
   const Json& value_;
 };
 
-void apply_option(const std::string& key, const OptionValue& value, Options& options) {
+struct OptionRule {
+  std::string key;
+  std::vector<OptionSet> sets;
+  void (*apply)(const OptionValue& value, Options& options);
+};
+
+std::vector<OptionRule> option_rules() {
+  using enum OptionSet;
+  using Value = const OptionValue&;
   constexpr std::uint64_t most_jobs = 1024;
-  if (key == "time") options.time_s = value.seconds();
-  if (key == "evaluations") options.evaluations = value.whole(1);
-  if (key == "strategy") options.strategy = value.text();
-  if (key == "seed") options.seed = value.whole(0);
-  if (key == "check-seed") options.check_seed = value.whole(0);
-  if (key == "device") options.device = value.text();
-  if (key == "lock") options.lock = value.text();
-  if (key == "missed") options.tunes_missed = value.flag();
-  if (key == "on-miss") options.on_miss = value.text();
-  if (key == "nearest") options.takes_nearest = value.flag();
-  if (key == "host-memory") options.host_memory = value.flag();
-  if (key == "check") options.checks_lock = value.flag();
-  if (key == "task") options.locked_task = value.text();
-  if (key == "archive") options.archive = value.text();
-  if (key == "out") options.out = value.text();
-  if (key == "worker-path") options.worker_path = value.text();
-  if (key == "trial-timeout") options.limits = {value.seconds(), options.limits.compile_s, true};
-  if (key == "compile-timeout") options.limits.compile_s = value.seconds();
-  if (key == "jobs") options.jobs = std::min(value.whole(1), most_jobs);
-  if (key == "no-certify") options.certify = !value.flag();
-  if (key == "kernel") options.kernel_name = value.text();
-  if (key == "seeds") options.seeds = value.whole(1);
-  if (key == "parallel") options.parallel = value.whole(1);
-  if (key == "prior") options.priors = value.paths();
+  const std::vector<OptionSet> running{context, optimize, check, profile, kernel};
+  const std::vector<OptionSet> searching{optimize, kernel};
+  // clang-format off
+  return {
+      {"device", running, [](Value v, Options& o) { o.device = v.text(); }},
+      {"archive", running, [](Value v, Options& o) { o.archive = v.text(); }},
+      {"trial-timeout", running, [](Value v, Options& o) { o.limits = {v.seconds(), o.limits.compile_s, true}; }},
+      {"compile-timeout", running, [](Value v, Options& o) { o.limits.compile_s = v.seconds(); }},
+      {"jobs", running, [](Value v, Options& o) { o.jobs = std::min(v.whole(1), +most_jobs); }},
+      {"worker-path", running, [](Value v, Options& o) { o.worker_path = v.text(); }},
+      {"out", {optimize, check, init, export_lock}, [](Value v, Options& o) { o.out = v.text(); }},
+      {"check-seed", {check}, [](Value v, Options& o) { o.check_seed = v.whole(0); }},
+
+      {"time", searching, [](Value v, Options& o) { o.time_s = v.seconds(); }},
+      {"evaluations", {optimize, kernel, replay}, [](Value v, Options& o) { o.evaluations = v.whole(1); }},
+      {"strategy", {optimize, kernel, replay}, [](Value v, Options& o) { o.strategy = v.text(); }},
+      {"seed", {optimize, kernel, replay}, [](Value v, Options& o) { o.seed = v.whole(0); }},
+      {"no-certify", searching, [](Value v, Options& o) { o.certify = !v.flag(); }},
+
+      {"lock", searching, [](Value v, Options& o) { o.lock = v.text(); }},
+      {"missed", {optimize}, [](Value v, Options& o) { o.tunes_missed = v.flag(); }},
+      {"on-miss", {kernel}, [](Value v, Options& o) { o.on_miss = v.text(); }},
+      {"nearest", {kernel}, [](Value v, Options& o) { o.takes_nearest = v.flag(); }},
+      {"host-memory", {kernel}, [](Value v, Options& o) { o.host_memory = v.flag(); }},
+      {"check", {export_lock}, [](Value v, Options& o) { o.checks_lock = v.flag(); }},
+      {"task", {export_lock}, [](Value v, Options& o) { o.locked_task = v.text(); }},
+
+      {"kernel", {init}, [](Value v, Options& o) { o.kernel_name = v.text(); }},
+      {"seeds", {replay}, [](Value v, Options& o) { o.seeds = v.whole(1); }},
+      {"parallel", {replay}, [](Value v, Options& o) { o.parallel = v.whole(1); }},
+      {"prior", {replay}, [](Value v, Options& o) { o.priors = v.paths(); }},
+  };
+  // clang-format on
 }
 
 Json parse_object(std::string_view text) {
@@ -130,14 +128,17 @@ Json parse_object(std::string_view text) {
 
 Options parse_options(std::string_view json, OptionSet set, Options defaults) {
   if (json.empty()) return defaults;
-  const std::vector<std::string> known = keys_of(set);
+  std::vector<OptionRule> rules = option_rules();
+  std::erase_if(rules, [&](const OptionRule& rule) { return std::ranges::count(rule.sets, set) == 0; });
+  std::vector<std::string> known;
+  std::ranges::transform(rules, std::back_inserter(known), &OptionRule::key);
   const Json given = parse_object(json);
   for (const auto& item : given.items()) {
     std::string key = item.key();
     std::ranges::replace(key, '_', '-');
-    if (std::ranges::find(known, key) == known.end())
-      fail_input("unknown option \"{}\"{}", item.key(), suggest(key, known));
-    if (!item.value().is_null()) apply_option(key, OptionValue(key, item.value()), defaults);
+    const auto rule = std::ranges::find(rules, key, &OptionRule::key);
+    if (rule == rules.end()) fail_input("unknown option \"{}\"{}", item.key(), suggest(key, known));
+    if (!item.value().is_null()) rule->apply(OptionValue(key, item.value()), defaults);
   }
   return defaults;
 }
