@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "kf/device_info.hpp"
+#include "kf/profiler.hpp"
 
 namespace kf {
 
@@ -132,6 +133,9 @@ class Device {
   virtual void disturb(std::uint64_t seed) = 0;
   /// Empty where the device offers no way to tell.
   virtual std::optional<Conditions> observe() = 0;
+
+  /// The vendor's sources of metrics. They must not outlive the device.
+  virtual std::vector<std::unique_ptr<Profiler>> make_profilers() { return {}; }
 
   /// Some drivers compile at a kernel's first launch. `listener` hears when that begins (true) and ends.
   virtual void on_late_compile(const std::function<void(bool)>& /*listener*/) {}

@@ -8,6 +8,7 @@
 
 #include "base/json.hpp"
 #include "kf/backend.hpp"
+#include "profile/measurements.hpp"
 #include "task/instance.hpp"
 #include "task/launch_plan.hpp"
 #include "task/verdict.hpp"
@@ -16,12 +17,13 @@
 namespace kf {
 
 /// Compared before any job. Raise the number with every change to this file.
-constexpr std::string_view worker_version = KF_VERSION "/protocol-1";
+constexpr std::string_view worker_version = KF_VERSION "/protocol-2";
 
 struct ProbeReply {
   std::vector<DeviceInfo> devices;
   std::string problem;          ///< Why there is no device.
   std::string sandbox_problem;  ///< What the system could not confine; empty if all is in place.
+  std::string compiler;         ///< Backend::deviceless_compiler().
 };
 
 struct BuildJob {
@@ -90,11 +92,19 @@ struct TimingRequest {
   bool verify_every_run = false;
 };
 
+struct ProfileRequest {
+  /// In the order to run them. One that the device lacks comes back as a problem.
+  std::vector<std::string> profilers;
+  bool with_outside_profilers = false;
+  std::vector<std::string> counters;
+};
+
 struct RunJob {
   enum class Action : std::uint8_t {
     check,
     export_inputs,  ///< The job's blobs are the inputs, in the task's order.
     run_bare,       ///< Once, on unwritten outputs and with no reference: for a sanitizer.
+    profile,        ///< With no reference, as often as the profilers need.
   };
 
   Action action = Action::check;
@@ -108,6 +118,7 @@ struct RunJob {
   std::optional<TimingRequest> timing;
   double candidate_limit_s = 0;
   double reference_limit_s = 0;
+  ProfileRequest profile;
 };
 
 struct OutputErrors {
@@ -138,6 +149,7 @@ struct RunReply {
   std::optional<double> clock_mhz;  ///< Empty if the device cannot be watched.
   int discarded = 0;                ///< Samples.
   double reference_s = 0;
+  std::vector<Collected> profiles;
 };
 
 /// The values of JobResult::step. They say whose fault a crash, a hang or a verdict is.

@@ -70,6 +70,7 @@ class Server {
   ProbeReply probe() {
     ProbeReply reply{.sandbox_problem = sandbox_problem_};
     try {
+      reply.compiler = backend_->deviceless_compiler();
       reply.devices = backend_->devices();
     } catch (const std::runtime_error& error) {
       reply.problem = error.what();
