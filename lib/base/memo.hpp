@@ -37,6 +37,13 @@ class Memo {
     return values_[key] = value;
   }
 
+  /// Null unless the value is ready.
+  std::shared_ptr<const T> find(const std::string& key) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = values_.find(key);
+    return found != values_.end() ? found->second : nullptr;
+  }
+
  private:
   std::mutex mutex_;
   std::condition_variable_any settled_;

@@ -13,6 +13,7 @@ struct Build {
   Verdict verdict = Verdict::correct;  ///< Or compile_error, or timeout.
   BuildOutput output;                  ///< Without the binary.
   std::string binary;                  ///< A blob.
+  double compile_s = 0;                ///< 0 if it came from the archive.
 };
 
 /// Compiles each distinct source once, and never if the archive has it. Safe to share between threads.
@@ -25,6 +26,8 @@ class Builder {
   /// With `simulator`, that program compiles in the driver's place.
   std::shared_ptr<const Build> build(const BuildJob& job, const std::stop_token& stop,
                                      const Sanitizer& simulator = {});
+  /// The variant's build if this run has used it; never compiles.
+  std::shared_ptr<const Build> find_build(const Variant& variant, const Instance& instance);
   /// One of kf's own kernels, as a blob. Throws Error(missing) if it does not compile.
   std::string build_own(std::string source, const std::stop_token& stop);
 

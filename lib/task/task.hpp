@@ -78,6 +78,13 @@ struct Reference {
   std::optional<SourceText> kernel;
   std::map<std::string, std::string> files;  ///< Output name to an absolute path that may hold {NAME}.
   std::vector<std::string> command;
+  std::map<std::string, Argument> stated;  ///< Output name to its fixed data, as a T1 file gives it.
+};
+
+/// A T1 file's own limits on a search, which ends at the first that it reaches.
+struct TaskBudget {
+  std::optional<double> time_s, trials;
+  std::optional<double> fraction;  ///< Of the space.
 };
 
 struct SizeRange {
@@ -107,6 +114,7 @@ struct Task {
   std::vector<fs::path> include;  ///< Absolute.
   std::vector<std::string> flags;
   std::string guidance;
+  TaskBudget budget;
   std::vector<std::string> warnings;
   /// If not empty, the task's space can be counted but nothing can run; Candidate::realize throws this.
   std::string why_unrunnable;
