@@ -89,6 +89,10 @@ kf_status kf_optimize(kf_context* context, const kf_task* task, const char* opti
 kf_status kf_check(kf_context* context, const kf_task* task, const char* candidate_path,
                    const char* options_json, const kf_callbacks* callbacks, kf_result** out,
                    kf_error** error);
+/* Without `candidate_path`, of the starting kernel. A machine with no device still gives static findings. */
+kf_status kf_profile(kf_context* context, const kf_task* task, const char* candidate_path,
+                     const char* options_json, const kf_callbacks* callbacks, kf_result** out,
+                     kf_error** error);
 kf_status kf_space(kf_context* context, const kf_task* task, kf_result** out, kf_error** error);
 kf_status kf_devices(kf_context* context, kf_result** out, kf_error** error);
 kf_status kf_replay(kf_context* context, const char* space_path, const char* options_json, kf_result** out,

@@ -21,6 +21,13 @@ class OptionValue {
     return value_.get<std::string>();
   }
 
+  std::string choice(const std::vector<std::string>& words) const {
+    std::string word = text();
+    if (std::ranges::find(words, word) == words.end())
+      fail_input("option {}: \"{}\" is unknown{}", key_, word, suggest(word, words));
+    return word;
+  }
+
   std::vector<fs::path> paths() const {
     std::vector<fs::path> list;
     for (const Json& item : value_) list.emplace_back(OptionValue(key_, item).text());
@@ -100,6 +107,14 @@ std::vector<OptionRule> option_rules() {
       {"host-memory", {kernel}, [](Value v, Options& o) { o.host_memory = v.flag(); }},
       {"check", {export_lock}, [](Value v, Options& o) { o.checks_lock = v.flag(); }},
       {"task", {export_lock}, [](Value v, Options& o) { o.locked_task = v.text(); }},
+
+      {"objective", {optimize}, [](Value v, Options& o) { o.objective = v.choice({"time", "energy", "edp"}); }},
+      {"energy", {optimize, profile}, [](Value v, Options& o) { o.measures_energy = v.flag(); }},
+      {"no-profile", searching, [](Value v, Options& o) { o.profiles_trials = !v.flag(); }},
+      {"rules", {context, optimize, profile}, [](Value v, Options& o) { o.rules = v.paths(); }},
+      {"profiler", {profile}, [](Value v, Options& o) { o.profiler = v.choice({"cupti", "ncu", "nsys", "none"}); }},
+      {"import", {profile}, [](Value v, Options& o) { o.imports = v.paths(); }},
+      {"arch", {profile}, [](Value v, Options& o) { o.arch = v.whole(1); }},
 
       {"kernel", {init}, [](Value v, Options& o) { o.kernel_name = v.text(); }},
       {"seeds", {replay}, [](Value v, Options& o) { o.seeds = v.whole(1); }},

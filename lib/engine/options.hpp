@@ -36,9 +36,17 @@ struct Options {
   std::string evaluator;             ///< One of `plugins`, if not empty.
   PluginLibraries libraries;
   FleetSettings fleet;
-  bool compile_only = false;  ///< Of serve alone.
-  std::string kernel_name;    ///< Of init alone.
-  bool tunes_missed = false;  ///< Of optimize alone.
+  bool compile_only = false;       ///< Of serve alone.
+  std::string kernel_name;         ///< Of init alone.
+  bool tunes_missed = false;       ///< Of optimize alone.
+  std::string objective = "time";  ///< Or "energy", or "edp".
+  bool measures_energy = false;
+  bool profiles_trials = true;
+  std::vector<fs::path> rules;
+  // Of profile alone.
+  std::string profiler;
+  std::vector<fs::path> imports;
+  std::optional<std::size_t> arch;
   // Of a kf_kernel alone.
   std::string on_miss;
   bool takes_nearest = false;
