@@ -20,6 +20,7 @@ struct SpawnRequest {
   int input = -1;  ///< Becomes standard input; /dev/null by default.
   /// A child that stays in its parent's group dies with that group.
   bool own_group = true;
+  int output = -1;  ///< Becomes standard output, which is otherwise collected with standard error.
 };
 
 /// A child that inherits no signal state and no descriptors. It is watched through a pidfd, since the host
