@@ -34,6 +34,23 @@ class OptionValue {
     return list;
   }
 
+  std::vector<std::string> texts() const {
+    std::vector<std::string> list;
+    for (const Json& item : value_) list.push_back(OptionValue(key_, item).text());
+    return list;
+  }
+
+  double dollars() const {
+    const std::string written = as_written();
+    double number = 0;
+    const auto [end, error] = std::from_chars(written.data(), written.data() + written.size(), number);
+    if (error != std::errc() || *end != '\0' || !std::isfinite(number) || number <= 0)
+      refuse("a positive number of dollars, such as 2.50");
+    return number;
+  }
+
+  double seconds_or_zero() const { return as_written() == "0" || as_written() == "0s" ? 0 : seconds(); }
+
   bool flag() const {
     if (!value_.is_boolean()) refuse("true or false");
     return value_.get<bool>();
@@ -99,6 +116,18 @@ std::vector<OptionRule> option_rules() {
       {"strategy", {optimize, kernel, replay}, [](Value v, Options& o) { o.strategy = v.text(); }},
       {"seed", {optimize, kernel, replay}, [](Value v, Options& o) { o.seed = v.whole(0); }},
       {"no-certify", searching, [](Value v, Options& o) { o.certify = !v.flag(); }},
+
+      {"model", {optimize}, [](Value v, Options& o) { o.llm.models = v.texts(); }},
+      {"model-url", {optimize}, [](Value v, Options& o) { o.llm.url = v.text(); }},
+      {"model-price", {optimize}, [](Value v, Options& o) { o.llm.price = v.text(); }},
+      {"model-calls", {optimize}, [](Value v, Options& o) { o.llm.calls = v.whole(1); }},
+      {"model-tokens", {optimize}, [](Value v, Options& o) { o.llm.tokens = v.whole(1); }},
+      {"model-cost", {optimize}, [](Value v, Options& o) { o.llm.cost_usd = v.dollars(); }},
+      {"model-parallel", {optimize}, [](Value v, Options& o) { o.llm.parallel = std::min(v.whole(1), +most_jobs); }},
+      {"model-wait", {optimize}, [](Value v, Options& o) { o.llm.wait_s = v.seconds_or_zero(); }},
+      {"model-timeout", {optimize}, [](Value v, Options& o) { o.llm.timeout_s = v.seconds(); }},
+      {"notes", {optimize}, [](Value v, Options& o) { o.llm.notes = v.paths(); }},
+      {"cutlass", {optimize, check, profile}, [](Value v, Options& o) { o.llm.cutlass = v.text(); }},
 
       {"lock", searching, [](Value v, Options& o) { o.lock = v.text(); }},
       {"missed", {optimize}, [](Value v, Options& o) { o.tunes_missed = v.flag(); }},

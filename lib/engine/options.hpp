@@ -12,6 +12,7 @@
 #include "device/plugin/libraries.hpp"
 #include "evaluate/fleet/settings.hpp"
 #include "evaluate/lab.hpp"
+#include "llm/options.hpp"
 
 namespace kf {
 
@@ -36,6 +37,7 @@ struct Options {
   std::string evaluator;             ///< One of `plugins`, if not empty.
   PluginLibraries libraries;
   FleetSettings fleet;
+  LlmOptions llm;
   bool compile_only = false;       ///< Of serve alone.
   std::string kernel_name;         ///< Of init alone.
   bool tunes_missed = false;       ///< Of optimize alone.

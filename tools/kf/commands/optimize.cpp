@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "library.hpp"
+#include "model_flags.hpp"
 
 namespace kf::cli {
 namespace {
@@ -66,7 +67,7 @@ Command optimize_command() {
   return {"optimize",
           "Find a faster kernel that still gives the right answer",
           {task_operand},
-          with_run_flags({
+          with_run_flags(with_model_flags({
               {"time", "TIME",
                "For the whole run, such as 90s or 5m (default 60s, unless --evaluations is given)"},
               {"evaluations", "N", "The most trials, those from the archive included"},
@@ -74,7 +75,7 @@ Command optimize_command() {
               seed_flag,
               {"out", "DIR", "Write the winners' source, certificate.json and result.json here"},
               {"no-certify", nullptr, "Skip the winner's fresh cases and sanitizers, for experiments"},
-          }),
+          })),
           "Example: kf optimize softmax.json --time 30s --out tuned",
           execute_optimize,
           summarize_optimize};
