@@ -40,6 +40,15 @@ def label(shape: Shape) -> str:
     return "x".join(map(str, shape.values()))
 
 
+def copy_binaries(source: Path, target: Path) -> None:
+    """Makes an archive with no trials. Compiled kernels save time, and change no search."""
+    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+        original.backup(copy)
+        for table in ("searches", "checks", "timings", "memories"):
+            copy.execute(f"DELETE FROM {table}")
+        copy.commit()
+
+
 @dataclass(frozen=True)
 class Searcher:
     kf: Path
@@ -72,6 +81,8 @@ def trials_to_reach(times: Times, goal_us: float) -> int:
 def report(searcher: Searcher, shapes: list[Shape], strategy: str, pool: ThreadPoolExecutor) -> None:
     list(pool.map(lambda shape: searcher.tune(shape, strategy, strategy), shapes[:-SCORED_COUNT]))
     scored = shapes[-SCORED_COUNT:]
+    for index in range(SCORED_COUNT):
+        copy_binaries(searcher.folder / f"{strategy}.db", searcher.folder / f"{strategy}-empty-{index}.db")
     pairs = [
         [
             pool.submit(searcher.tune, shape, strategy, name)
@@ -107,12 +118,17 @@ def main() -> None:
         help="searches that run together: quicker, but they cannot learn from each other",
     )
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the archives")
+    parser.add_argument("--binaries", type=Path, help="an archive whose compiled kernels may be reused")
     arguments, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(arguments.at_once) as pool:
         if arguments.keep:
             arguments.keep.mkdir(parents=True)
         searcher = Searcher(arguments.kf, arguments.keep or Path(scratch), arguments.evaluations, options)
+        binaries = arguments.binaries
         for strategy in arguments.strategies:
+            if binaries:
+                copy_binaries(binaries, searcher.folder / f"{strategy}.db")
+            binaries = searcher.folder / f"{strategy}.db"
             report(searcher, draw_shapes(arguments.shape_seed), strategy, pool)
 
 

@@ -63,7 +63,7 @@ std::vector<Relative> find_relatives(Database& database, const SearchRecord& sea
 std::vector<Prior> Archive::priors(const SearchRecord& search) {
   std::vector<Prior> found;
   read([&](Database& database) {
-    for (Relative& relative : find_relatives(*database_, search)) {
+    for (Relative& relative : find_relatives(database, search)) {
       database.run(
           "SELECT knobs, time_us FROM trial_results WHERE timing_key = ? "
           "AND (time_us > 0 OR verdict != 'correct') ORDER BY time_us NULLS LAST LIMIT ?",

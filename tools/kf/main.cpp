@@ -29,7 +29,7 @@ void add_command(CLI::App& app, const Command& command, Invocation& invocation) 
     const Operand& operand = command.operands[index];
     parser.add_option(operand.name, invocation.operands[index], operand.help)->required(!operand.is_optional);
   }
-  parser.add_flag("--json", "Print one JSON document");
+  parser.add_flag("--json")->description("Print one JSON document");
   for (const Flag& flag : command.flags) add_flag(parser, flag, invocation.options);
   parser.footer(command.footer);
 }
