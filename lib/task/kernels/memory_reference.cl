@@ -122,6 +122,9 @@ KF_KERNEL void memory_reference(PARAMETERS, KF_GLOBAL double* partials, KF_GLOBA
   } else {
     const double first = PASSES > 0 ? totals[line] : 0;
     const double second = PASSES > 1 ? totals[lines + line] : 0;
+#ifdef STATISTICS
+    if (thread < lines) means[line] = first / length, variances[line] = second / length;
+#endif
     if (REDUCES) {
       write_value(ARGUMENTS, line, 0, result(0, first, second, (double)length));
     } else {

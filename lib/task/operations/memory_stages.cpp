@@ -1,12 +1,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/suggest.hpp"
 #include "task/operations/memory.hpp"
 #include "task/operations/options.hpp"
 #include "task/place.hpp"
+#include "task/source/scope.hpp"
+#include "task/words.hpp"
 
 namespace kf {
 namespace {
@@ -39,7 +42,11 @@ Json complete_input(const Json& given, const MemoryOperation& parsed) {
 
 void check_input_name(const std::string& name, const MemoryOperation& parsed) {
   if (!is_formula_name(name)) fail_input("a formula could not use this name; use letters, digits and _");
+  check_operation_name(name);
   if (name == "y") fail_input("y is the output");
+  if (parsed.has_statistics && (name == "mean" || name == "variance"))
+    fail_input(R"("statistics": true already adds an output named {})", name);
+  if (parsed.core == "depthwise" && name == "weight") fail_input("weight is the convolution's filter");
   if (std::ranges::count(parsed.shape, name) != 0) fail_input("this is already the name of a size");
   if ((name == "weight" || name == "bias") && parsed.json.value(name, false)) {
     fail_input(R"("{0}": true already adds an input named {0})", name);
@@ -63,14 +70,22 @@ void parse_declared_inputs(const Json& declared, MemoryOperation& parsed) {
   }
 }
 
-/// Adds a norm's weight and bias, which span its axes, and returns the assignments that apply them.
+/// One filter for each channel.
+void add_filter_input(DataType type, MemoryOperation& parsed) {
+  std::vector<std::string> shape{parsed.extent(parsed.affine_axes)};
+  for (const MemoryOperation::Window& window : std::span(parsed.windows).last(parsed.axes.size()))
+    shape.push_back(std::to_string(window.size));
+  parsed.inputs.push_back({"weight", type, shape});
+}
+
+/// Adds a weight and a bias, and returns the assignments that apply them.
 std::string add_affine_inputs(DataType type, MemoryOperation& parsed) {
   std::string assignments;
   for (const std::string name : {"weight", "bias"}) {
     if (!parsed.json.value(name, false)) continue;
     std::vector<std::string> shape = parsed.shape;
-    for (const std::size_t axis : parsed.axes_except(parsed.axes)) shape[axis] = "1";
-    shape.erase(shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(parsed.axes.front()));
+    for (const std::size_t axis : parsed.axes_except(parsed.affine_axes)) shape[axis] = "1";
+    shape.erase(shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(parsed.affine_axes.front()));
     parsed.inputs.push_back({name, type, shape});
     assignments += fmt::format("y = y {} {}; ", name == "weight" ? '*' : '+', name);
   }
@@ -133,6 +148,7 @@ void bind_stages(const std::string& before_key, MemoryOperation& parsed) {
     }));
   }
   for (const MemoryOperation::Input& input : parsed.inputs) {
+    if (parsed.core == "depthwise" && input.name == "weight") continue;
     if (!stage_reads(parsed.before, input.name) && !stage_reads(parsed.after, input.name)) {
       fail_input("no formula reads the input \"{}\"", input.name);
     }
@@ -141,6 +157,21 @@ void bind_stages(const std::string& before_key, MemoryOperation& parsed) {
 
 }  // namespace
 
+void check_operation_name(const std::string& name) {
+  check_new_name(name, false);
+  if (name.starts_with("kf_") || name.starts_with("KF_"))
+    fail_input("\"{}\" is reserved, like every name that starts with {}; choose another", name,
+               name.substr(0, 3));
+  if (is_one_of(name, {"ARCH",          "AXIS_SPLITS",     "AXIS_THREADS",  "BLOCK_ROWS",
+                       "BLOCK_THREADS", "CLUSTER_BLOCKS",  "FOLLOW_OUTPUT", "MAX_SHARED",
+                       "MAX_THREADS",   "READ_WIDTH",      "SEED",          "SIDE_THREADS",
+                       "SM_COUNT",      "SPARE_REGISTERS", "STREAM_LOADS",  "THREAD_ELEMENTS",
+                       "THREAD_TILES",  "THREAD_VECTORS",  "TILE_ROWS",     "TILE_WIDTH",
+                       "WRITE_WIDTH"}))
+    fail_input("\"{}\" is reserved for a knob of the templates or a limit of the device; choose another name",
+               name);
+}
+
 void parse_memory_stages(const Json& operation, MemoryOperation& parsed) {
   const bool is_pointwise = parsed.kind == MemoryOperation::Kind::pointwise;
   const std::string before_key = is_pointwise ? "formula" : "before";
@@ -148,6 +179,7 @@ void parse_memory_stages(const Json& operation, MemoryOperation& parsed) {
     fail_input(R"x(needs a "formula", such as "relu(x + 1)")x");
   const DataType type = *parse_data_type(parsed.json.at("type").get<std::string>());
   parse_declared_inputs(operation.value("inputs", Json::object()), parsed);
+  if (parsed.core == "depthwise") add_filter_input(type, parsed);
   const std::string affine = add_affine_inputs(type, parsed);
 
   const Json before = operation.value(before_key, Json("x"));
@@ -162,7 +194,8 @@ void parse_memory_stages(const Json& operation, MemoryOperation& parsed) {
   }
 
   for (const std::string& extent : parsed.shape) {
-    if (extent == "x" || extent == "y")
+    const bool is_statistic = parsed.has_statistics && (extent == "mean" || extent == "variance");
+    if (extent == "x" || extent == "y" || is_statistic || parsed.input_index(extent) < parsed.inputs.size())
       fail_input("\"shape\": {} names a tensor, so it cannot name a size", extent);
   }
   if (!parsed.json["inputs"].contains("x") &&

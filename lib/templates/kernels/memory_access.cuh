@@ -1,9 +1,6 @@
 // Wide loads and stores for the memory-bound kernels, which see a tensor as [outer, along, inner].
 #include "prelude.cuh"
 
-// A streamed line is the first to be evicted, which leaves the caches to what is read again.
-//kf tune STREAM_LOADS = 0, 1
-
 #define FUNCTION KF_DEVICE
 #define INFINITE infinity()
 
@@ -41,6 +38,14 @@ template <int COUNT, typename Visit>
 KF_DEVICE void unrolled(Visit visit) {
 #pragma unroll
   for (int i = 0; i < COUNT; ++i) visit(i);
+}
+
+// tanh(log(1 + e)) is n / (n + 2) with n = e (e + 2), which needs a single exponential.
+template <bool QUICK>
+KF_DEVICE float mish(float x) {
+  const float power = exponential<QUICK>(fminf(x, 20.0F));
+  const float n = power * (power + 2.0F);
+  return x * (n / (n + 2.0F));
 }
 
 KF_DEVICE Index divide_up(Index a, Unsigned b) {
@@ -99,6 +104,8 @@ struct Vector {
     } else if constexpr (sizeof(T) == 2) {
       const float2 pair = unpack2<T>(words[e / 2]);
       return e % 2 == 0 ? pair.x : pair.y;
+    } else if constexpr (sizeof(T) == 8) {
+      return static_cast<i64>(u64{words[2 * e + 1]} << 32 | words[2 * e]);
     } else {
       return is_same<T, float> ? __uint_as_float(words[e]) : static_cast<i32>(words[e]);
     }

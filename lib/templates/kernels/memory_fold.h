@@ -39,3 +39,14 @@ FUNCTION Result result_of(State state, float count) {
   return state;
 #endif
 }
+
+// A result that is spread back over its line.
+typedef float Scaling;
+
+FUNCTION Scaling scaling_of(State state, float count) {
+  return result_of(state, count);
+}
+
+FUNCTION float normalized(Scaling scaling, float value) {
+  return scaling;
+}

@@ -58,3 +58,11 @@ FUNCTION Scaling scaling_of(State state, float count) {
 FUNCTION float normalized(Scaling scaling, float value) {
   return (value - scaling.centre - scaling.remainder) * scaling.factor;
 }
+
+#ifdef STATISTICS
+FUNCTION void write_statistics(Tensors t, Index outer, Index inner, State state) {
+  const float count = t.length;
+  t.means[outer * t.inner + inner] = state.centre + state.sum / count;
+  t.variances[outer * t.inner + inner] = squared_deviations(state, count) / count;
+}
+#endif

@@ -53,7 +53,7 @@ struct Share {
 
 // Each thread subtracts its own greatest element first, so the team meets only once and no exponential
 // repeats.
-KF_DEVICE void normalize(Share& share, float count) {
+KF_DEVICE void normalize(const Tensors& t, Share& share, float count) {
   State own[LINES];
   for (State& state : own) state = empty_state();
   share.for_each([&](float value, int l) { own[l].top = fmaxf(own[l].top, value); });
@@ -80,7 +80,7 @@ KF_DEVICE void normalize(Share& share, float count) {
 #elif defined(CORE_LAYERNORM)
 
 // With the line at hand, two plain sums are cheaper than merging moments.
-KF_DEVICE void normalize(Share& share, float count) {
+KF_DEVICE void normalize(const Tensors& t, Share& share, float count) {
   float centre[LINES] = {};
   share.for_each([&](float value, int l) { centre[l] += value; });
   merge_in_team(share.seat, centre, [](float a, float b) { return a + b; });
@@ -91,6 +91,14 @@ KF_DEVICE void normalize(Share& share, float count) {
     sums[l] = {sums[l].x + value, fmaf(value, value, sums[l].y)};
   });
   merge_in_team<1>(share.seat, sums, [](float2 a, float2 b) { return float2{a.x + b.x, a.y + b.y}; });
+#ifdef STATISTICS
+  const Seat& seat = share.seat;
+  if (seat.writes && seat.member == 0 && seat.rank == 0) {
+    unrolled<LINES>([&](int l) {
+      write_statistics(t, seat.outer, seat.inner + l, {count, centre[l], sums[l].x, sums[l].y});
+    });
+  }
+#endif
   Scaling scaling[LINES];
   unrolled<LINES>([&](int l) { scaling[l] = scaling_of({count, 0.0F, sums[l].x, sums[l].y}, count); });
   share.for_each([&](float& value, int l) { value = normalized(scaling[l], value); });
@@ -98,8 +106,9 @@ KF_DEVICE void normalize(Share& share, float count) {
 
 #else
 
-KF_DEVICE void normalize(Share& share, float count) {
-  State states[LINES] = {};
+KF_DEVICE void normalize(const Tensors& t, Share& share, float count) {
+  State states[LINES];
+  for (State& state : states) state = empty_state();
   share.for_each([&](float value, int l) { states[l] = add_value(states[l], value, 0); });
   merge_in_team(share.seat, states, [](State a, State b) { return merge_states(a, b); });
   Scaling scaling[LINES];
@@ -117,6 +126,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks_per_sm(BLOCK_
   Share share{seat};
   share.read(t);
   wait_for_cluster();
-  normalize(share, t.length);
+  normalize(t, share, t.length);
   if (seat.writes) share.write(t);
 }

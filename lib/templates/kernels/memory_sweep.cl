@@ -113,6 +113,9 @@ __kernel void sweep(TENSOR_PARAMETERS, __global State* partials, int splits, int
 #elif REDUCES
   if (writes && MEMBER == 0) write_value(t, place_in(t, part, 0), result_of(state, t.length));
 #else
+#ifdef STATISTICS
+  if (writes && MEMBER == 0 && split == 0) write_statistics(t, part.outer, part.inner, state);
+#endif
   if (writes) write_normalized(t, part, scaling_of(state, t.length));
 #endif
 }

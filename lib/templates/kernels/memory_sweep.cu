@@ -101,6 +101,10 @@ KF_DEVICE void conclude(const Tensors& t, const Seat& seat, const State (&states
   unrolled<LINES>([&](int l) { results[l] = result_of(states[l], t.length); });
   write_after(t, {seat.outer, 0, seat.inner}, results);
 #else
+#ifdef STATISTICS
+  if (seat.member == 0 && seat.rank == 0 && blockIdx.y == 0)
+    unrolled<LINES>([&](int l) { write_statistics(t, seat.outer, seat.inner + l, states[l]); });
+#endif
   Normalizer normalizer;
   unrolled<LINES>([&](int l) { normalizer.scaling[l] = scaling_of(states[l], t.length); });
   walk(t, seat, normalizer);

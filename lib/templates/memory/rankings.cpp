@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "templates/memory/source.hpp"
+#include "templates/memory/window.hpp"
 
 namespace kf {
 namespace {
@@ -267,6 +268,7 @@ class MemoryRanker {
 }  // namespace
 
 std::vector<MemoryRanking> rank_memory_kernels(const MemoryLayout& layout, const TemplateRequest& request) {
+  if (layout.operation.kind == MemoryOperation::Kind::window) return rank_window_kernels(layout, request);
   const MemoryRanker ranker(layout, request);
   if (request.device.language == Language::opencl) return {ranker.portable()};
   if (request.device.language != Language::cuda) return {};

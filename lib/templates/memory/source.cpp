@@ -7,6 +7,7 @@
 
 #include "templates/kernel_text.hpp"
 #include "templates/memory/stage_code.hpp"
+#include "templates/memory/window.hpp"
 
 namespace kf {
 namespace {
@@ -36,6 +37,8 @@ std::string memory_directives(const MemoryLayout& layout, bool is_cuda) {
     let("kf_state_bytes", memory_state_bytes(operation));
   }
   if (!is_cuda) return text;
+  // A streamed line is the first to be evicted, which leaves the caches to what is read again.
+  text += "//kf tune STREAM_LOADS = 0, 1\n";
   let("kf_widest", layout.widest);
   if (layout.form == tiles) {
     let("kf_along_alignment", layout.alignment(layout.along));
@@ -72,6 +75,7 @@ std::string memory_settings(const MemoryLayout& layout, bool is_cuda, bool is_qu
   define("EXCLUSIVE", int{operation.exclusive});
   define("EPS", fmt::format("{:.8e}F", operation.eps));
   define("CORRECTION", fmt::format("{:.8e}F", operation.correction));
+  if (operation.has_statistics) define("STATISTICS", 1);
   define("EXP", is_cuda ? "exponential<IS_QUICK>" : "exp");
   return text;
 }
@@ -91,10 +95,13 @@ std::string memory_source(const MemoryLayout& layout, const TemplateRequest& req
   const MemoryOperation& operation = layout.operation;
   const bool is_cuda = request.device.language == Language::cuda;
   const bool is_quick = request.precision == Precision::fast || traits(operation.out_type).bytes == 2;
-  std::string text = memory_directives(layout, is_cuda) + memory_settings(layout, is_cuda, is_quick) + '\n' +
-                     kernel_text(is_cuda ? "memory_access.cuh" : "memory_access.cl") + '\n' +
-                     memory_stage_code(layout, request.device.language);
-  if (!operation.axes.empty()) text += kernel_text(statistic_file(operation.core)) + '\n';
+  const bool is_window = operation.kind == MemoryOperation::Kind::window;
+  std::string text =
+      (is_window ? window_settings(layout, is_quick)
+                 : memory_directives(layout, is_cuda) + memory_settings(layout, is_cuda, is_quick)) +
+      '\n' + kernel_text(is_cuda ? "memory_access.cuh" : "memory_access.cl") + '\n' +
+      memory_stage_code(layout, request.device.language);
+  if (!operation.axes.empty() && !is_window) text += kernel_text(statistic_file(operation.core)) + '\n';
   text += kernel_text(kernel);
   constexpr std::string_view marker = "$TENSORS";
   for (std::size_t at = text.find(marker); at != std::string::npos; at = text.find(marker, at)) {
