@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
-SOURCE_FOLDERS = ("benchmarks", "capi", "examples", "include", "lib", "scripts", "tests", "tools")
+SOURCE_FOLDERS = ("benchmarks", "bindings", "capi", "examples", "include", "lib", "scripts", "tests", "tools")
 DEFINES_MAIN = re.compile(r"^(extern \"C\" )?int (main|LLVMFuzzerTestOneInput)\(", re.MULTILINE)
 
 

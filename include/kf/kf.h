@@ -78,6 +78,10 @@ void kf_context_destroy(kf_context* context);
 kf_status kf_task_load(kf_context* context, const char* path, kf_task** out, kf_error** error);
 /* The same from text; its paths are relative to the working folder. */
 kf_status kf_task_parse(kf_context* context, const char* text, kf_task** out, kf_error** error);
+/* For bindings: the task's "name", "sizes", "shapes" and "args". A buffer has its "extents" as written and
+ * its "shape" at `sizes`, which are in the order of "sizes"; null stands for the first shape. */
+kf_status kf_task_describe(const kf_task* task, const int64_t* sizes, size_t count, kf_result** out,
+                           kf_error** error);
 void kf_task_destroy(kf_task* task);
 
 /* Each of these does what the command of its name does, and its result holds that command's JSON.
