@@ -1,0 +1,127 @@
+#include "llm/retrieval.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "archive/archive.hpp"
+#include "base/error.hpp"
+#include "base/lines.hpp"
+#include "llm/documents.hpp"
+#include "llm/resources.hpp"
+
+namespace kf {
+namespace {
+
+std::vector<std::string> note_files(Language language) {
+  std::vector<std::string> files{"memory", "compute", "algorithms", "correctness"};
+  if (language == Language::cuda) files.insert(files.end(), {"cuda", "hopper", "cute"});
+  if (language == Language::opencl) files.emplace_back("opencl");
+  if (language == Language::sycl) files.emplace_back("sycl");
+  return files;
+}
+
+/// Any of the text's words. Each is quoted, so nothing in a query is taken for FTS5's syntax.
+std::string match_expression(std::string_view text) {
+  constexpr std::size_t most_words = 200;
+  static const std::set<std::string, std::less<>> common{
+      "an",   "and",  "are", "as",   "at",  "be",   "by",   "const",  "each",   "else",   "float",   "for",
+      "from", "has",  "if",  "in",   "int", "is",   "it",   "its",    "kf",     "not",    "of",      "on",
+      "or",   "that", "the", "this", "to",  "void", "with", "return", "kernel", "global", "restrict"};
+  const auto is_word_letter = [](unsigned char letter) {
+    return letter >= 0x80 || std::isalnum(letter) != 0;
+  };
+  std::set<std::string> words;
+  for (const auto* at = text.begin(); at != text.end() && words.size() < most_words;) {
+    const auto* start = std::find_if(at, text.end(), is_word_letter);
+    at = std::find_if_not(start, text.end(), is_word_letter);
+    const std::string word = to_lower({start, at});
+    if (word.size() > 1 && word.size() < 60 && !common.contains(word)) words.insert('"' + word + '"');
+  }
+  return fmt::format("{}", fmt::join(words, " OR "));
+}
+
+/// The archive does not record a candidate's language, but a kernel must say how it is entered.
+Language language_by_text(const std::string& source) {
+  if (mentions(source, "nd_item")) return Language::sycl;
+  return mentions(source, "__global__") ? Language::cuda : Language::opencl;
+}
+
+}  // namespace
+
+Retrieval::Retrieval(Language language, const std::vector<fs::path>& documents, Warnings& warnings)
+    : language_(language), index_(std::make_unique<Database>(":memory:")) {
+  try {
+    index_->run(
+        "CREATE VIRTUAL TABLE passages USING fts5(title, origin UNINDEXED, text, tokenize = 'porter "
+        "unicode61')");
+  } catch (const DatabaseError& error) {
+    fail_missing("this SQLite lacks FTS5, which a model's notes need: {}", error.what());
+  }
+  index_->transact([&] {
+    for (const std::string& file : note_files(language)) {
+      for (const Passage& passage :
+           split_into_passages(llm_resource("notes/" + file + ".md"), file, "kf's notes"))
+        add(passage);
+    }
+    for (const fs::path& path : documents) {
+      for (const Passage& passage : read_documents(path, warnings)) add(passage);
+    }
+  });
+}
+
+Retrieval::~Retrieval() = default;
+
+void Retrieval::add(const Passage& passage) {
+  index_->run("INSERT INTO passages VALUES (?, ?, ?)", {passage.title, passage.origin, passage.text});
+}
+
+void Retrieval::add_past_winners(Archive& archive, const std::string& own_task) {
+  // Beside min(), SQLite takes the other columns from the row that has the minimum. A kernel too long to
+  // quote whole would teach little.
+  constexpr const char* fastest = R"sql(
+    SELECT task, shape, device, knobs, time_us, source FROM
+      (SELECT task, shape, device, knobs, min(time_us) AS time_us, candidate_hash, searches.rowid AS age
+       FROM searches JOIN timings USING (timing_key) JOIN checks USING (check_key, knobs)
+       WHERE verdict = 'correct' AND thorough AND task != ? GROUP BY task, shape, device)
+    JOIN candidates ON hash = candidate_hash WHERE length(source) < 7000
+    GROUP BY hash ORDER BY age DESC LIMIT 500)sql";
+  std::vector<Passage> winners;
+  const auto take = [&](const Database::Row& row) {
+    const std::string source = row.text(5);
+    if (language_by_text(source) != language_) return;
+    winners.push_back(
+        {"The fastest kernel found for " + row.text(0), "past winner",
+         fmt::format("{:.4g} us at {} on {}, with the knobs {}.\n\n```\n{}\n```", row.real(4).value_or(0),
+                     row.text(1), row.text(2), row.text(3), trim(source))});
+  };
+  archive.read([&](Database& database) { database.run(fastest, {own_task}, take); });
+  const std::scoped_lock lock(mutex_);
+  for (const Passage& winner : winners) add(winner);
+}
+
+std::vector<Passage> Retrieval::search(std::string_view query, std::size_t max_count,
+                                       std::size_t max_bytes) const {
+  const std::string expression = match_expression(query);
+  std::vector<Passage> found;
+  if (expression.empty()) return found;
+  // Kernels share so many words with a query that is a kernel that they would crowd out every note.
+  bool has_winner = false;
+  const auto take = [&](const Database::Row& row) {
+    Passage passage{row.text(0), row.text(1), row.text(2)};
+    if (found.size() == max_count || passage.text.size() > max_bytes) return;
+    if (passage.origin == "past winner" && std::exchange(has_winner, true)) return;
+    max_bytes -= passage.text.size();
+    found.push_back(std::move(passage));
+  };
+  const std::scoped_lock lock(mutex_);
+  index_->run(
+      "SELECT title, origin, text FROM passages WHERE passages MATCH ? ORDER BY bm25(passages, 6, 0, 1) "
+      "LIMIT 600",
+      {expression}, take);
+  return found;
+}
+
+}  // namespace kf
