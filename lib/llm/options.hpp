@@ -21,6 +21,8 @@ struct LlmOptions {
   double timeout_s = 600;                    ///< model-timeout: the longest silence of a server or a command
   std::vector<std::filesystem::path> notes;  ///< notes, repeatable: the user's documents, files or folders
   std::filesystem::path cutlass;             ///< cutlass: headers to search, read and include
+  std::filesystem::path prompts;             ///< prompts: files that replace the built-in ones
+  std::size_t rewrite_trials = 12;           ///< rewrite-trials: knob values to try for each rewrite
 };
 
 }  // namespace kf

@@ -26,7 +26,9 @@ inline std::vector<Flag> with_model_flags(std::vector<Flag> flags) {
        {"model-wait", "TIME", "For an answer in a folder, before the run stops as waiting (default 3s)"},
        {"model-timeout", "TIME", "The longest silence of a server or a command (default 10m)"},
        {"notes", "PATH", "A document, or a folder of them, to quote to the model; may be repeated", true},
-       cutlass_flag});
+       cutlass_flag,
+       {"prompts", "DIR", "Prompt files that replace the built-in ones; an empty folder is filled with them"},
+       {"rewrite-trials", "N", "Knob values to try for each rewrite (default 12)"}});
   return flags;
 }
 
