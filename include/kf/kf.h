@@ -93,6 +93,10 @@ kf_status kf_optimize(kf_context* context, const kf_task* task, const char* opti
 kf_status kf_check(kf_context* context, const kf_task* task, const char* candidate_path,
                    const char* options_json, const kf_callbacks* callbacks, kf_result** out,
                    kf_error** error);
+/* Times a candidate at its default knobs in turns with the starting kernel; without one, that kernel alone.
+ */
+kf_status kf_time(kf_context* context, const kf_task* task, const char* candidate_path,
+                  const char* options_json, const kf_callbacks* callbacks, kf_result** out, kf_error** error);
 /* Without `candidate_path`, of the starting kernel. A machine with no device still gives static findings. */
 kf_status kf_profile(kf_context* context, const kf_task* task, const char* candidate_path,
                      const char* options_json, const kf_callbacks* callbacks, kf_result** out,

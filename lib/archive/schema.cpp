@@ -40,6 +40,9 @@ CREATE INDEX searches_by_task ON searches (task);
 CREATE TABLE profiles (key TEXT PRIMARY KEY, task TEXT NOT NULL, candidate TEXT NOT NULL, candidate_hash TEXT NOT NULL,
                        knobs TEXT NOT NULL, shape TEXT NOT NULL, device TEXT NOT NULL, bound TEXT NOT NULL,
                        findings TEXT NOT NULL, measurements TEXT NOT NULL);
+CREATE TABLE rewrites (conversation TEXT NOT NULL, device TEXT NOT NULL, name TEXT NOT NULL, task TEXT NOT NULL,
+                       shape TEXT NOT NULL, parent TEXT NOT NULL, candidate_hash TEXT NOT NULL, record TEXT NOT NULL,
+                       PRIMARY KEY (conversation, device, name));
 CREATE TABLE exchanges (conversation TEXT NOT NULL, number INTEGER NOT NULL, model TEXT NOT NULL, outcome TEXT NOT NULL,
                         answer TEXT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (conversation, number));
 CREATE TABLE winners (task_key TEXT NOT NULL, device TEXT NOT NULL, shape TEXT NOT NULL, content TEXT NOT NULL,

@@ -127,7 +127,10 @@ std::vector<OptionRule> option_rules() {
       {"model-wait", {optimize}, [](Value v, Options& o) { o.llm.wait_s = v.seconds_or_zero(); }},
       {"model-timeout", {optimize}, [](Value v, Options& o) { o.llm.timeout_s = v.seconds(); }},
       {"notes", {optimize}, [](Value v, Options& o) { o.llm.notes = v.paths(); }},
-      {"cutlass", {optimize, check, profile}, [](Value v, Options& o) { o.llm.cutlass = v.text(); }},
+      {"prompts", {optimize}, [](Value v, Options& o) { o.llm.prompts = v.text(); }},
+      {"rewrite-trials", {optimize}, [](Value v, Options& o) { o.llm.rewrite_trials = v.whole(1); }},
+      {"candidate", {optimize}, [](Value v, Options& o) { o.candidate = v.text(); }},
+      {"cutlass", {context, optimize, check, profile}, [](Value v, Options& o) { o.llm.cutlass = v.text(); }},
 
       {"lock", searching, [](Value v, Options& o) { o.lock = v.text(); }},
       {"missed", {optimize}, [](Value v, Options& o) { o.tunes_missed = v.flag(); }},

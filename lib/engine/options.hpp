@@ -29,6 +29,7 @@ struct Options {
   fs::path archive;
   fs::path out;
   fs::path lock;
+  fs::path candidate;  ///< A kernel to tune in place of the task's own.
   fs::path worker_path;
   TimeLimits limits;
   std::optional<std::size_t> jobs;
