@@ -124,6 +124,8 @@ class Device {
   /// Waits, and returns the microseconds of each interval since the last call.
   virtual std::vector<double> take_intervals() = 0;
   virtual std::string timer_name() = 0;
+  /// A timer may trace every launch. This stops that until the next interval.
+  virtual void rest_timer() {}
 
   /// Queues work that leaves none of the buffers in the last-level cache.
   virtual void flush_cache() = 0;

@@ -270,4 +270,39 @@ JobResult CaseRunner::run_sanitized(const Variant& variant, const Case& wanted, 
                      stop);
 }
 
+std::vector<Collected> CaseRunner::run_profiled(const Variant& variant, const Case& wanted,
+                                                const ProfileRequest& request, const std::stop_token& stop,
+                                                const Sanitizer& wrapper, std::string* output) {
+  // Counters that are read by patching the code slow one of the runs down.
+  constexpr double slowdown = 6;
+  const Instance instance = instance_for(wanted);
+  RunJob job = base_job(wanted, instance, stop);
+  job.action = RunJob::Action::profile;
+  job.profile = request;
+  job.candidate = builder_.program(variant, instance, stop);
+  if (!request.counters.empty() || !wrapper.command.empty()) job.candidate_limit_s *= slowdown;
+  if (!wrapper.command.empty()) {
+    // The tool must not take the setup kernel's launches for the candidate's.
+    if (job.data.setup) job.data.fixed = export_inputs(job, stop);
+    job.data.setup.reset();
+    job.data.placement = Placement::plain;
+    job.action = RunJob::Action::run_bare;
+  }
+  const JobResult result =
+      execute_job(lab_.evaluator,
+                  {.kind = Job::Kind::run,
+                   .device = lab_.device,
+                   .request = dump(job),
+                   .is_timed = true,
+                   .sanitizer = wrapper,
+                   .limit_s = wrapper.command.empty() ? harness_limit_s : job.candidate_limit_s},
+                  stop);
+  lab_.workload.device_s += result.busy_s;
+  if (output != nullptr) *output += result.output;
+  RunReply reply = reply_of(result, job);
+  if (reply.verdict == Verdict::correct) return std::move(reply.profiles);
+  throw Rejection(reply.verdict,
+                  result.step == step::setup ? "the setup kernel: " + reply.reason : reply.reason);
+}
+
 }  // namespace kf

@@ -65,6 +65,11 @@ class CaseRunner {
   /// One run under a sanitizer. Throws Rejection if the variant cannot be built for it.
   JobResult run_sanitized(const Variant& variant, const Case& wanted, const Sanitizer& sanitizer,
                           double limit_s, const std::stop_token& stop);
+  /// Runs the variant for the profilers, with the worker under `wrapper` if that has a command; what it
+  /// printed is then added to `output`. Throws Rejection if the variant cannot be built or fails as it runs.
+  std::vector<Collected> run_profiled(const Variant& variant, const Case& wanted,
+                                      const ProfileRequest& request, const std::stop_token& stop,
+                                      const Sanitizer& wrapper = {}, std::string* output = nullptr);
 
  private:
   /// What was learned of a case, for the next candidate.

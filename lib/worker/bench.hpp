@@ -38,6 +38,8 @@ class Bench {
 
   /// The highest clock seen so far, against which throttling is judged.
   double best_clock_mhz = 0;
+  /// From plug-ins. Every full profile runs them.
+  std::vector<std::unique_ptr<Profiler>> outside_profilers;
 
  private:
   std::unique_ptr<Device> device_;

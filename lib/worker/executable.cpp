@@ -87,14 +87,17 @@ void Executable::prepare(std::optional<Poison> poison) {
   }
 }
 
-void Executable::enqueue() {
+void Executable::enqueue(const Replay::Listener& before, const Replay::Listener& after) {
   for (const std::string& name : program_.plan.zeroed)
     buffers_.at(name)->fill(0, buffers_.at(name)->size(), 0);
   for (std::size_t index = 0; index < launches_.size(); ++index) {
     const PlannedLaunch& planned = program_.plan.launches[index];
     Launch launch = launches_[index];
     for (std::int64_t repetition = 0; repetition < planned.repeat; ++repetition) {
+      const bool is_watched = repetition == std::min<std::int64_t>(1, planned.repeat - 1);
+      if (is_watched && before) before(index);
       binary_->module->launch(launch);
+      if (is_watched && after) after(index);
       for (const auto& [one, other] : planned.swaps)
         swap_buffers(launch, buffers_.at(one), buffers_.at(other));
     }

@@ -25,8 +25,10 @@ class Executable {
   void end_step() { bench_.begin_step(role_); }
   /// Queues the untimed part of a run: the copies to constant symbols and, if given, the scratch's poison.
   void prepare(std::optional<Poison> poison);
-  /// Queues the timed part.
-  void enqueue();
+  /// Queues the timed part. The listeners are those of Replay::run_once.
+  void enqueue(const Replay::Listener& before = {}, const Replay::Listener& after = {});
+  const std::vector<Launch>& launches() const { return launches_; }
+  Module& module() const { return *binary_->module; }
   /// Throws Rejection if a run wrote outside its scratch or left state behind.
   void verify_leftovers();
 

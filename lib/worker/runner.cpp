@@ -63,6 +63,7 @@ RunReply Runner::run(const RunJob& job, const fs::path& outbox, std::vector<std:
     if (job.action == RunJob::Action::check) check(job, reply);
     if (job.action == RunJob::Action::export_inputs) export_inputs(*bench_, job, outbox, files);
     if (job.action == RunJob::Action::run_bare) run_bare(*bench_, job);
+    if (job.action == RunJob::Action::profile) reply.profiles = profilers_.run(job);
   } catch (const NeedsShrinking& cause) {
     reply = {.status = RunReply::Status::shrink, .reason = cause.what()};
   } catch (const Rejection& rejection) {

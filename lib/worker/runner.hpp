@@ -5,6 +5,7 @@
 
 #include "base/lru_cache.hpp"
 #include "worker/fixture.hpp"
+#include "worker/profiling.hpp"
 
 namespace kf {
 
@@ -26,6 +27,7 @@ class Runner {
   std::unique_ptr<Bench> bench_;
   std::int64_t cache_bytes_;
   LruCache<Fixture> fixtures_;
+  ProfilerRack profilers_{*bench_};
   bool is_spoiled_ = false;
 };
 

@@ -22,14 +22,20 @@ class CudaBackend final : public Backend {
     if (toolkit.root) paths.readable.push_back(*toolkit.root);
     if (const auto nvcc = toolkit.program("nvcc")) paths.readable.push_back(*nvcc);
     if (const auto host_compiler = environment_value("NVCC_CCBIN")) paths.readable.push_back(*host_compiler);
+    // Nsight's tools load their libraries into the worker when it first calls the driver.
+    for (const fs::path& folder : toolkit.nsight_folders()) paths.readable.push_back(folder);
     return paths;
+  }
+
+  std::string deviceless_compiler() override {
+    return nvrtc_version() + (Toolkit::find().program("nvcc") ? " and nvcc" : "");
   }
 
   std::vector<DeviceInfo> devices() override {
     int count = 0;
     driver().cuDeviceGetCount(&count);
     if (count == 0) fail_missing("the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
-    const std::string compiler = nvrtc_version() + (Toolkit::find().program("nvcc") ? " and nvcc" : "");
+    const std::string compiler = deviceless_compiler();
     std::vector<DeviceInfo> found;
     for (int ordinal = 0; ordinal < count; ++ordinal) {
       found.push_back(describe_device(driver(), ordinal));

@@ -1,7 +1,6 @@
 #include <cupti.h>
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <mutex>
 
@@ -11,11 +10,6 @@
 
 namespace kf::cuda {
 namespace {
-
-struct Span {
-  std::uint64_t start_ns = std::numeric_limits<std::uint64_t>::max();
-  std::uint64_t end_ns = 0;
-};
 
 /// CUPTI's callbacks take no user data, so its records have one home in the process.
 class Activity {
@@ -32,16 +26,24 @@ class Activity {
     fail_missing("CUPTI failed: {}", text);
   }
 
-  /// The span of all device work that each interval's calls queued.
-  std::map<std::uint64_t, Span> take_intervals() {
+  void trace(bool is_wanted) {
+    if (is_wanted == is_tracing_) return;
+    // External correlation records are written only for traced driver calls.
+    for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMSET,
+                            CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION}) {
+      check(is_wanted ? cuptiActivityEnable(kind) : cuptiActivityDisable(kind));
+    }
+    is_tracing_ = is_wanted;
+  }
+
+  /// The device work that each interval's calls queued.
+  std::map<std::uint64_t, std::vector<DeviceSpan>> take_intervals() {
     check(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
     const std::scoped_lock lock(mutex_);
-    std::map<std::uint64_t, Span> intervals;
+    std::map<std::uint64_t, std::vector<DeviceSpan>> intervals;
     for (const auto& [call, work] : work_) {
       const auto owner = interval_of_call_.find(call);
-      if (owner == interval_of_call_.end()) continue;
-      Span& span = intervals[owner->second];
-      span = {std::min(span.start_ns, work.start_ns), std::max(span.end_ns, work.end_ns)};
+      if (owner != interval_of_call_.end()) intervals[owner->second].push_back(work);
     }
     work_.clear();
     interval_of_call_.clear();
@@ -53,6 +55,7 @@ class Activity {
   KF_IMPORT(cuptiGetResultString);
   KF_IMPORT(cuptiActivityRegisterCallbacks);
   KF_IMPORT(cuptiActivityEnable);
+  KF_IMPORT(cuptiActivityDisable);
   KF_IMPORT(cuptiActivityFlushAll);
   KF_IMPORT(cuptiActivityGetNextRecord);
   KF_IMPORT(cuptiActivityPushExternalCorrelationId);
@@ -61,11 +64,7 @@ class Activity {
  private:
   Activity() {
     check(cuptiActivityRegisterCallbacks(lend_buffer, read_buffer));
-    // External correlation records are written only for traced driver calls.
-    for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMSET,
-                            CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION}) {
-      check(cuptiActivityEnable(kind));
-    }
+    trace(true);
   }
 
   static void CUPTIAPI lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
@@ -86,10 +85,10 @@ class Activity {
   void note(const CUpti_Activity* record) {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
       const auto* kernel = reinterpret_cast<const CUpti_ActivityKernel9*>(record);
-      work_.emplace(kernel->correlationId, Span{kernel->start, kernel->end});
+      work_.emplace(kernel->correlationId, DeviceSpan{kernel->start, kernel->end});
     } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
       const auto* fill = reinterpret_cast<const CUpti_ActivityMemset4*>(record);
-      work_.emplace(fill->correlationId, Span{fill->start, fill->end});
+      work_.emplace(fill->correlationId, DeviceSpan{fill->start, fill->end, false});
     } else if (record->kind == CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION) {
       const auto* link = reinterpret_cast<const CUpti_ActivityExternalCorrelation*>(record);
       interval_of_call_[link->correlationId] = link->externalId;
@@ -97,13 +96,17 @@ class Activity {
   }
 
   std::mutex mutex_;
-  std::multimap<std::uint32_t, Span> work_;
+  bool is_tracing_ = false;
+  std::multimap<std::uint32_t, DeviceSpan> work_;
   std::map<std::uint32_t, std::uint64_t> interval_of_call_;
 };
 
 class CuptiTimer final : public Timer {
  public:
   std::string name() const override { return "CUPTI"; }
+
+  void wake() override { activity_.trace(true); }
+  void rest() override { activity_.trace(false); }
 
   void begin() override {
     activity_.check(activity_.cuptiActivityPushExternalCorrelationId(id_kind, next_interval_++));
@@ -115,21 +118,28 @@ class CuptiTimer final : public Timer {
   }
 
   std::vector<double> take() override {
-    std::map<std::uint64_t, Span> spans = activity_.take_intervals();
+    auto spans = activity_.take_intervals();
     std::vector<double> intervals_us;
     for (; first_unread_ < next_interval_; ++first_unread_) {
-      const Span span = spans[first_unread_];
+      last_ = std::move(spans[first_unread_]);
+      std::ranges::sort(last_, {}, &DeviceSpan::start_ns);
+      const std::uint64_t start_ns = last_.empty() ? 0 : last_.front().start_ns;
+      const std::uint64_t end_ns =
+          last_.empty() ? 0 : std::ranges::max(last_, {}, &DeviceSpan::end_ns).end_ns;
       // A lost record gives 0, which the caller refuses as implausible.
-      const bool is_whole = span.start_ns != 0 && span.end_ns > span.start_ns;
-      intervals_us.push_back(is_whole ? static_cast<double>(span.end_ns - span.start_ns) / 1000 : 0);
+      const bool is_whole = start_ns != 0 && end_ns > start_ns;
+      intervals_us.push_back(is_whole ? static_cast<double>(end_ns - start_ns) / 1000 : 0);
     }
     return intervals_us;
   }
+
+  std::vector<DeviceSpan> last_timeline() const override { return last_; }
 
  private:
   static constexpr auto id_kind = CUPTI_EXTERNAL_CORRELATION_KIND_CUSTOM0;
 
   Activity& activity_ = Activity::instance();
+  std::vector<DeviceSpan> last_;
   std::uint64_t first_unread_ = 1;
   std::uint64_t next_interval_ = 1;
 };

@@ -10,6 +10,7 @@
 #include "device/arguments.hpp"
 #include "device/cuda/buffer.hpp"
 #include "device/cuda/module.hpp"
+#include "device/cuda/profilers.hpp"
 #include "device/cuda/tensor_map.hpp"
 #include "device/cuda/timer.hpp"
 
@@ -30,20 +31,21 @@ std::string driver_version(const Driver& driver) {
 class PrimaryContext {
  public:
   PrimaryContext(const Driver& driver, int ordinal) : driver_(driver) {
-    CUcontext context = nullptr;
     driver.check(driver.cuDeviceGet(&device_, ordinal), "find the device");
-    driver.check(driver.cuDevicePrimaryCtxRetain(&context, device_), "create a context");
-    driver.cuCtxSetCurrent(context);
+    driver.check(driver.cuDevicePrimaryCtxRetain(&context_, device_), "create a context");
+    driver.cuCtxSetCurrent(context_);
   }
   ~PrimaryContext() { driver_.cuDevicePrimaryCtxRelease(device_); }
   PrimaryContext(const PrimaryContext&) = delete;
   PrimaryContext& operator=(const PrimaryContext&) = delete;
 
   CUdevice device() const { return device_; }
+  CUcontext handle() const { return context_; }
 
  private:
   const Driver& driver_;
   CUdevice device_ = 0;
+  CUcontext context_ = nullptr;
 };
 
 class CudaDevice final : public Device {
@@ -75,6 +77,7 @@ class CudaDevice final : public Device {
 
   void begin_interval() override {
     Timer& clock = timer();
+    clock.wake();
     queue_.hold();
     clock.begin();
   }
@@ -91,6 +94,17 @@ class CudaDevice final : public Device {
   }
 
   std::string timer_name() override { return timer().name(); }
+
+  void rest_timer() override {
+    if (timer_) timer_->rest();
+  }
+
+  std::vector<std::unique_ptr<Profiler>> make_profilers() override {
+    std::vector<std::unique_ptr<Profiler>> profilers;
+    profilers.push_back(make_timeline_profiler([this]() -> Timer& { return timer(); }));
+    profilers.push_back(make_counter_profiler(*this, context_.handle(), context_.device()));
+    return profilers;
+  }
 
   void flush_cache() override {
     support_->launch({"kf_flush",

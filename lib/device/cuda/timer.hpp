@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -7,6 +8,12 @@
 #include "device/cuda/queue.hpp"
 
 namespace kf::cuda {
+
+struct DeviceSpan {
+  std::uint64_t start_ns = 0;
+  std::uint64_t end_ns = 0;
+  bool is_kernel = true;  ///< Otherwise, it fills memory.
+};
 
 /// Times intervals of queued work on the device's own clock.
 class Timer {
@@ -18,6 +25,11 @@ class Timer {
   virtual void end() = 0;
   /// In microseconds. The queue must be idle.
   virtual std::vector<double> take() = 0;
+  /// What ran in the last interval that was taken, by start; empty if the timer cannot tell.
+  virtual std::vector<DeviceSpan> last_timeline() const { return {}; }
+  /// Stops tracing until `wake`, which may wait for the device.
+  virtual void rest() {}
+  virtual void wake() {}
 };
 
 /// Throws Error(missing) if CUPTI is absent or refuses, as it does under another profiler.

@@ -39,6 +39,24 @@ std::vector<fs::path> Toolkit::include_folders() const {
   return existing_under(root, {"include", "include/cccl"});
 }
 
+std::vector<fs::path> Toolkit::nsight_folders() const {
+  std::vector<fs::path> folders =
+      existing_under("/opt/nvidia", {"nsight-compute", "nsight-systems", "nsight-systems-cli"});
+  std::error_code ignored;
+  for (const char* name : {"ncu", "nsys"}) {
+    const std::optional<fs::path> tool = program(name);
+    if (!tool) continue;
+    fs::path folder;
+    for (const fs::path& part : fs::canonical(*tool, ignored).parent_path()) {
+      folder /= part;
+      if (!part.string().starts_with("nsight-")) continue;
+      folders.push_back(folder);
+      break;
+    }
+  }
+  return folders;
+}
+
 std::optional<fs::path> Toolkit::program(const std::string& name) const {
   if (const auto own = root ? find_program(*root / "bin" / name) : std::nullopt) return own;
   return find_program(name);

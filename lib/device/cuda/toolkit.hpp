@@ -18,6 +18,8 @@ struct Toolkit {
   std::vector<fs::path> library_folders() const;
   std::vector<fs::path> include_folders() const;
   std::optional<fs::path> program(const std::string& name) const;
+  /// Where Nsight Compute and Nsight Systems are installed, if they are.
+  std::vector<fs::path> nsight_folders() const;
 
   std::optional<fs::path> root;
 };
