@@ -224,11 +224,11 @@ class CounterProfiler final : public Profiler {
       device_.synchronize();
       is_done = session.end_pass();
     };
-    for (int pass = 0; !is_done; ++pass) {
-      if (pass == most_passes) fail_missing("the counters need more than {} passes", most_passes);
+    for (int pass = 0; pass < most_passes; ++pass) {
       replay.run_once(before, after);
+      if (is_done) return session.read();
     }
-    return session.read();
+    fail_missing("the counters need more than {} passes", most_passes);
   }
 
   Device& device_;
