@@ -3,7 +3,6 @@
 #include "base/error.hpp"
 #include "engine/devices.hpp"
 #include "engine/engine.hpp"
-#include "evaluate/pool/local_pool.hpp"
 #include "templates/builtin.hpp"
 
 namespace kf {
@@ -42,7 +41,8 @@ Json count_space(const Task& task, const Options& options) {
   DeviceInfo device;
   if (!task.operation_json.empty() || start->space_needs_device()) {
     const std::optional<Language> language = start ? std::optional(task.kernel->language) : std::nullopt;
-    device = choose_device(*make_local_pool(options.worker_path, 1), options.device, language, {}).info;
+    Warnings ignored;
+    device = choose_device(*make_evaluator(options, ignored), options.device, language, {}).info;
   }
   Json shapes = Json::array();
   Json result{{"format", 1}};

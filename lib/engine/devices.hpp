@@ -1,13 +1,18 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "engine/options.hpp"
 #include "kf/evaluator.hpp"
 
 namespace kf {
+
+/// The fleet if the options name one, and otherwise workers on this machine.
+std::unique_ptr<Evaluator> make_evaluator(const Options& options, Warnings& warnings);
 
 struct ChosenDevice {
   DeviceInfo info;
@@ -19,6 +24,14 @@ struct ChosenDevice {
 /// remedy.
 ChosenDevice choose_device(Evaluator& evaluator, const std::string& wanted, std::optional<Language> language,
                            const std::stop_token& stop);
+
+/// Whether `--device` is "all" or a list.
+bool names_several_devices(const std::string& wanted);
+/// A device for each wish in the list, or with "all" one of each kind.
+std::vector<DeviceInfo> choose_devices(Evaluator& evaluator, const std::string& wanted,
+                                       std::optional<Language> language, const std::stop_token& stop);
+/// Whether any wish in the list fits the device, as no wish at all does.
+bool is_device_wanted(const DeviceInfo& device, const std::string& wanted);
 
 /// What `kf devices` prints.
 Json list_devices(const Options& options);

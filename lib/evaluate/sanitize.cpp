@@ -41,7 +41,9 @@ std::vector<Case> sanitizer_cases(Examiner& examiner, const Variant& variant, bo
 
 std::vector<SanitizerRun> plan_runs(const Lab& lab, Builder& builder, Examiner& examiner,
                                     const Variant& variant) {
-  const bool is_simulated = !lab.backend.sanitizers(false).at(0).simulated_device.empty();
+  const std::vector<Sanitizer> offered = lab.backend.sanitizers(false);
+  if (offered.empty()) return {};
+  const bool is_simulated = !offered[0].simulated_device.empty();
   std::vector<SanitizerRun> runs;
   const auto add = [&](const Case& each, bool needs_every_tool) {
     LaunchPlan plan;
@@ -55,7 +57,8 @@ std::vector<SanitizerRun> plan_runs(const Lab& lab, Builder& builder, Examiner& 
     // With blocks left out, a later launch would read what was never written.
     const bool is_one_launch = plan.launches.size() == 1 && plan.launches[0].repeat == 1;
     if (is_large && !is_one_launch && !runs.empty()) return;
-    for (const Sanitizer& sanitizer : lab.backend.sanitizers(is_large && is_one_launch)) {
+    for (const Sanitizer& sanitizer :
+         lab.evaluator.sanitizers(lab.backend, lab.device, is_large && is_one_launch)) {
       runs.push_back({each, sanitizer, is_large && is_one_launch});
       if (!needs_every_tool) return;  // The first is the memory checker.
     }

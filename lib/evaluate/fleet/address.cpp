@@ -62,6 +62,8 @@ void add_server(std::string_view url, Address& address) {
     if (scheme != "nats" && scheme != "tls") refuse_url("the URL's scheme is neither nats nor tls");
     address.is_tls |= scheme == "tls";
     url.remove_prefix(end + 3);
+  } else if (mentions(url, "@")) {
+    refuse_url("a URL with credentials needs its scheme");
   }
   if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
     set_secret(url.substr(0, at), percent_decoded, address);

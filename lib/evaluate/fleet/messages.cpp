@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "archive/archive.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "evaluate/examiner.hpp"
@@ -63,6 +62,15 @@ CardOffer offer_card(const DeviceInfo& device, bool is_deviceless) {
                  device.max_shared_bytes, device.max_threads});
   return {device, kind,
           is_deviceless ? deviceless_build_queue(device.language, device.compiler) : "build-" + kind};
+}
+
+Json describe_offer(const Offer& offer) {
+  Json described{{"host", offer.host}, {"devices", Json::array()}, {"compilers", Json::array()}};
+  for (const CardOffer& card : offer.cards)
+    described["devices"].push_back({{"id", card.device.id}, {"name", card.device.name}, {"kind", card.kind}});
+  for (const CompilerOffer& compiler : offer.compilers)
+    described["compilers"].push_back({{"compiler", compiler.compiler}, {"jobs", compiler.jobs}});
+  return described;
 }
 
 std::string encode(const Offer& offer) {

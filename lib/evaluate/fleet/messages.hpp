@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json.hpp"
 #include "evaluate/fleet/blobs.hpp"
 #include "kf/error.hpp"
 #include "kf/evaluator.hpp"
@@ -48,6 +49,8 @@ struct Offer {
   std::vector<CompilerOffer> compilers;
 };
 
+/// For people and scripts.
+Json describe_offer(const Offer& offer);
 /// `is_deviceless` says that any machine with the same compiler can build for it.
 CardOffer offer_card(const DeviceInfo& device, bool is_deviceless);
 std::string deviceless_build_queue(Language language, const std::string& compiler);

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "evaluate/pool/blob_folder.hpp"
 #include "evaluate/pool/device_lock.hpp"
 #include "evaluate/pool/run_folder.hpp"
 #include "evaluate/pool/worker_process.hpp"
@@ -78,28 +79,16 @@ class LocalPool final : public Evaluator {
       : program_(find_worker(worker_path)),
         compiler_count_(compilers),
         compilers_(folder_.path() / "compiler-", compilers),
-        device_(folder_.path() / "device-", 1) {
-    fs::create_directories(blob_folder_);
-  }
+        device_(folder_.path() / "device-", 1) {}
 
   std::string_view name() const override { return "local"; }
   std::size_t parallelism() const override { return compiler_count_; }
 
   std::string put_blob(const std::function<void(const Sink&)>& produce) override {
-    FileWriter writer(blob_folder_);
-    Hasher hasher;
-    produce([&](std::string_view piece) {
-      writer.append(piece);
-      hasher.update(piece);
-    });
-    std::string hash = hasher.finish();
-    writer.publish(blob_folder_ / hash);
-    return hash;
+    return blobs_.put(produce);
   }
 
-  void get_blob(const std::string& hash, const Sink& sink) override {
-    stream_file(blob_folder_ / hash, sink);
-  }
+  void get_blob(const std::string& hash, const Sink& sink) override { blobs_.get(hash, sink); }
 
   JobResult execute(const Job& job, std::stop_token stop) override {
     try {
@@ -130,7 +119,7 @@ class LocalPool final : public Evaluator {
       slot.worker.reset();
       slot = {slot.folder, job.device.language,
               std::make_unique<WorkerProcess>(
-                  program_, WorkerSettings{::getpid(), job.device.language, blob_folder_, slot.folder},
+                  program_, WorkerSettings{::getpid(), job.device.language, blobs_.path(), slot.folder},
                   job.sanitizer.command)};
     }
     if (job.kind == Job::Kind::run) slot.has_run_kernels = true;
@@ -162,7 +151,7 @@ class LocalPool final : public Evaluator {
   fs::path program_;
   std::size_t compiler_count_;
   RunFolder folder_;
-  fs::path blob_folder_ = folder_.path() / "blobs";
+  BlobFolder blobs_{folder_.path() / "blobs"};
   Slots compilers_;
   Slots device_;
   std::atomic<int> sanitizer_count_ = 0;
