@@ -105,7 +105,9 @@ OwnedOptions make_options(const Address& address, const FleetSettings& settings)
   }
   if (status == NATS_SECURE_CONNECTION_WANTED)
     fail_missing("the server at {} does not offer TLS; set it up, or use nats://", where);
-  if (status == NATS_SSL_ERROR || status == NATS_SECURE_CONNECTION_REQUIRED) {
+  // In TLS 1.3, a server that dislikes a client's certificate hangs up after the handshake.
+  const bool was_dropped = address.is_tls && status != NATS_NO_SERVER && status != NATS_TIMEOUT;
+  if (status == NATS_SSL_ERROR || status == NATS_SECURE_CONNECTION_REQUIRED || was_dropped) {
     fail_missing(
         "TLS with the fleet at {} failed: {}; use tls:// with the name in the server's certificate, "
         "--fleet-ca "

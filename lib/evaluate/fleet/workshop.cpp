@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "device/backends.hpp"
 #include "evaluate/jobs.hpp"
 
