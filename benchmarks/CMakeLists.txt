@@ -7,3 +7,7 @@ if(KF_BUILD_TESTS)
 else()
   add_custom_target(kf_benchmarks DEPENDS kf_confirm_pairs)
 endif()
+
+add_executable(kf_fleet_simulation EXCLUDE_FROM_ALL fleet/simulation.cpp)
+target_link_libraries(kf_fleet_simulation PRIVATE kf_evaluate kf_options)
+add_dependencies(kf_benchmarks kf_fleet_simulation)

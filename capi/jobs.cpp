@@ -1,6 +1,7 @@
 #include "calls.hpp"
 #include "engine/devices.hpp"
 #include "engine/engine.hpp"
+#include "engine/several_devices.hpp"
 #include "search/replay.hpp"
 
 using namespace kf;
@@ -11,7 +12,7 @@ kf_status kf_optimize(kf_context* context, const kf_task* task, const char* opti
   return produce(out, error, [&] {
     const Options options = options_for(context, options_json, OptionSet::optimize);
     RunningCall call(*context, required(task, "task")->task, callbacks);
-    return optimize(task->task, options, call.hooks);
+    return optimize_on_devices(task->task, options, call.hooks);
   });
 }
 

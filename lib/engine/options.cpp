@@ -100,14 +100,15 @@ std::vector<OptionRule> option_rules() {
   constexpr std::uint64_t most_jobs = 1024;
   const std::vector<OptionSet> running{context, optimize, check, profile, kernel};
   const std::vector<OptionSet> searching{optimize, kernel};
+  const std::vector<OptionSet> working{context, optimize, check, profile, kernel, serve};
   // clang-format off
   return {
-      {"device", running, [](Value v, Options& o) { o.device = v.text(); }},
+      {"device", working, [](Value v, Options& o) { o.device = v.text(); }},
       {"archive", running, [](Value v, Options& o) { o.archive = v.text(); }},
       {"trial-timeout", running, [](Value v, Options& o) { o.limits = {v.seconds(), o.limits.compile_s, true}; }},
       {"compile-timeout", running, [](Value v, Options& o) { o.limits.compile_s = v.seconds(); }},
-      {"jobs", running, [](Value v, Options& o) { o.jobs = std::min(v.whole(1), +most_jobs); }},
-      {"worker-path", running, [](Value v, Options& o) { o.worker_path = v.text(); }},
+      {"jobs", working, [](Value v, Options& o) { o.jobs = std::min(v.whole(1), +most_jobs); }},
+      {"worker-path", working, [](Value v, Options& o) { o.worker_path = v.text(); }},
       {"out", {optimize, check, init, export_lock}, [](Value v, Options& o) { o.out = v.text(); }},
       {"check-seed", {check}, [](Value v, Options& o) { o.check_seed = v.whole(0); }},
 
@@ -131,6 +132,14 @@ std::vector<OptionRule> option_rules() {
       {"rewrite-trials", {optimize}, [](Value v, Options& o) { o.llm.rewrite_trials = v.whole(1); }},
       {"candidate", {optimize}, [](Value v, Options& o) { o.candidate = v.text(); }},
       {"cutlass", {context, optimize, check, profile}, [](Value v, Options& o) { o.llm.cutlass = v.text(); }},
+
+      {"fleet", working, [](Value v, Options& o) { o.fleet.url = v.text(); }},
+      {"fleet-credentials", working, [](Value v, Options& o) { o.fleet.credentials = v.text(); }},
+      {"fleet-ca", working, [](Value v, Options& o) { o.fleet.ca = v.text(); }},
+      {"fleet-cert", working, [](Value v, Options& o) { o.fleet.certificate = v.text(); }},
+      {"fleet-key", working, [](Value v, Options& o) { o.fleet.key = v.text(); }},
+      {"fleet-wait", running, [](Value v, Options& o) { o.fleet.wait_s = v.seconds(); }},
+      {"compile-only", {serve}, [](Value v, Options& o) { o.compile_only = v.flag(); }},
 
       {"lock", searching, [](Value v, Options& o) { o.lock = v.text(); }},
       {"missed", {optimize}, [](Value v, Options& o) { o.tunes_missed = v.flag(); }},

@@ -1,9 +1,7 @@
 #include "engine/session.hpp"
 
-#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "device/backends.hpp"
-#include "evaluate/pool/local_pool.hpp"
 #include "task/fixed_data.hpp"
 #include "task/knobs.hpp"
 #include "task/operations/operation.hpp"
@@ -51,7 +49,7 @@ Session::Session(const Task& task, const Options& options, Hooks& hooks, std::op
     if (start_ && !start_->space_needs_device()) start_->space(instantiate(task, shape), {});
   }
 
-  evaluator_ = make_local_pool(options.worker_path, options.jobs.value_or(available_cores()));
+  evaluator_ = make_evaluator(options, warnings_);
   const ChosenDevice device =
       host_.await([&] { return choose_device(*evaluator_, options.device, language, abandon()); });
   sandbox_problem_ = device.sandbox_problem;

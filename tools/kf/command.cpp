@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "fleet_flags.hpp"
 #include "library.hpp"
 #include "text.hpp"
 
@@ -13,6 +14,8 @@ std::vector<Flag> with_run_flags(std::vector<Flag> flags) {
                              {"trial-timeout", "TIME", "For one run of a kernel (default 10s)"},
                              {"compile-timeout", "TIME", "For one compile (default 120s)"},
                              {"jobs", "N", "Compiles at once (default: the available cores)"}});
+  flags = with_fleet_flags(std::move(flags));
+  flags.push_back({"fleet-wait", "TIME", "For a fleet's server or workers to come back (default 20s)"});
   return flags;
 }
 

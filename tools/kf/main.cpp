@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "command.hpp"
+#include "fleet_flags.hpp"
 #include "kf/kf.h"
 
 namespace kf::cli {
@@ -45,11 +46,12 @@ int parse_and_run(int count, char** words) {
   for (std::size_t index = 0; index < commands.size(); ++index)
     add_command(app, commands[index], invocations[index]);
   try {
-    app.parse(count, words);
+    const std::vector<std::string> line = take_command_line(count, words);
+    app.parse(std::vector(line.rbegin(), line.rend() - std::min(count, 1)));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return report_error(KF_BAD_INPUT, std::string(error.what()) + "; see --help", json);
+    return report_error(KF_BAD_INPUT, without_passwords(error.what()) + "; see --help", json);
   }
   for (std::size_t index = 0; index < commands.size(); ++index) {
     if (app.got_subcommand(commands[index].name)) return run(commands[index], invocations[index]);

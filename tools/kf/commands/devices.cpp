@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "fleet_flags.hpp"
 #include "library.hpp"
 
 namespace kf::cli {
@@ -19,6 +20,10 @@ std::string summarize_devices(const Invocation& /*invocation*/, const Json& resu
       text += fmt::format("  {}  {} ({}, {:.1f} GiB, {})\n", text_of(device["id"]), text_of(device["name"]),
                           text_of(device["type"]), device["memory_bytes"].get<double>() / (1 << 30),
                           text_of(device["driver"]));
+      if (!device.contains("kind")) continue;
+      text +=
+          fmt::format("    kind {}: {} of them on {} hosts, {} compiles at once\n", text_of(device["kind"]),
+                      text_of(device["count"]), device["hosts"].size(), text_of(device["compile_jobs"]));
     }
     if (backend.contains("sandbox")) text += fmt::format("  sandbox: {}\n", text_of(backend["sandbox"]));
     const Json sanitizers = backend.value("sanitizers", Json::object());
@@ -34,7 +39,7 @@ Command devices_command() {
   return {"devices",
           "Show what can be used here, and why the rest cannot",
           {},
-          {},
+          with_fleet_flags({}),
           "Example: kf devices --json",
           execute_devices,
           summarize_devices};

@@ -43,6 +43,12 @@ std::string summarize_shape(const Json& shape, const Json& certificates) {
 }
 
 std::string summarize_optimize(const Invocation& invocation, const Json& result) {
+  if (result.contains("devices")) {
+    std::string text;
+    for (const Json& each : result["devices"])
+      if (!each.contains("error")) text += (text.empty() ? "" : "\n") + summarize_optimize(invocation, each);
+    return text;
+  }
   std::string text = fmt::format("{} on {}\n", text_of(result["task"]), text_of(result["device"]));
   for (const Json& shape : result["shapes"]) text += summarize_shape(shape, result["certificate"]["shapes"]);
   const Json& counts = result["evaluations"];
@@ -57,7 +63,7 @@ std::string summarize_optimize(const Invocation& invocation, const Json& result)
                       text_of(result["stopped"]));
   return text + (invocation.options.contains("out")
                      ? fmt::format("The winners and certificate.json are in {}\n",
-                                   text_of(invocation.options["out"]))
+                                   text_of(result.value("out", invocation.options["out"])))
                      : "--out DIR writes the winners' source and their certificate.\n");
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "fleet_flags.hpp"
 #include "library.hpp"
 
 namespace kf::cli {
@@ -27,7 +28,7 @@ Command space_command() {
   return {"space",
           "Count the knob combinations that pass every require",
           {task_operand},
-          {device_flag},
+          with_fleet_flags({device_flag}),
           "Example: kf space softmax.json",
           execute_space,
           summarize_space};
