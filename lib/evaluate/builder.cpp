@@ -95,6 +95,14 @@ std::shared_ptr<const Build> Builder::build(const BuildJob& job, const std::stop
   });
 }
 
+std::shared_ptr<const Build> Builder::find_build(const Variant& variant, const Instance& instance) {
+  try {
+    return builds_.find(build_key(job_for(variant.candidate, realize(variant, instance), {}), {}));
+  } catch (const Rejection&) {
+    return nullptr;
+  }
+}
+
 Build Builder::compile(const BuildJob& job, const std::string& key, const std::stop_token& stop,
                        const Sanitizer& simulator) {
   const JobResult result = execute_job(lab_.evaluator,
@@ -109,12 +117,14 @@ Build Builder::compile(const BuildJob& job, const std::string& key, const std::s
   if (result.outcome == JobResult::Outcome::timed_out) {
     return {Verdict::timeout,
             {.log = fmt::format("compiling took more than {} s; --compile-timeout sets that limit",
-                                lab_.limits.compile_s)}};
+                                lab_.limits.compile_s)},
+            {},
+            result.busy_s};
   }
   if (result.outcome == JobResult::Outcome::crashed)
     return {Verdict::compile_error, {.log = "the compiler failed: " + crash_reason(result)}};
 
-  Build made{Verdict::correct, Json::parse(result.reply).get<BuildOutput>()};
+  Build made{Verdict::correct, Json::parse(result.reply).get<BuildOutput>(), {}, result.busy_s};
   if (!made.output.ok && blames_machine(made.output.log))
     throw TransientRejection(Verdict::compile_error, first_errors(made.output.log));
   if (!made.output.ok) made.verdict = Verdict::compile_error;
@@ -154,6 +164,12 @@ Program Builder::program(const Variant& variant, const Instance& instance, const
   if (!simulator.simulated_device.empty()) job.request.device.id = simulator.simulated_device;
   const auto made = build(job, stop, simulator.simulated_device.empty() ? Sanitizer{} : simulator);
   if (made->verdict != Verdict::correct) throw Rejection(made->verdict, first_errors(made->output.log));
+  if (lab_.task.compiler == CompilerChoice::automatic && made->output.compiler.starts_with("nvcc")) {
+    const std::string_view log = made->output.log;
+    lab_.warnings.add(fmt::format(
+        R"(kf compiles with nvcc, which is slower than NVRTC ({}); "compiler": "nvcc" in the task says that you expect it)",
+        abbreviate(log.substr(0, log.find('\n')), 300)));
+  }
   Program linked{made->binary, {}, made->output.globals, std::move(realization.plan)};
   for (PlannedLaunch& launch : linked.plan.launches) {
     linked.symbols[launch.kernel] = fit_signature(launch, made->output.kernels, lab_.warnings);

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/lines.hpp"
+#include "base/memo.hpp"
 #include "base/process.hpp"
 #include "evaluate/jobs.hpp"
 #include "evaluate/pool/run_folder.hpp"
@@ -41,10 +42,18 @@ class FileReference final : public ExternalReference {
   std::string kind() const override { return "files"; }
 
   BlobsByName compute(const Instance& instance, const std::function<BlobsByName()>& /*inputs*/,
-                      const std::stop_token& /*stop*/) override {
+                      const std::stop_token& stop) override {
     BlobsByName outputs;
     for (const BufferSpec& spec : instance.buffers) {
       if (!is_compared(spec)) continue;
+      if (const auto stated = lab_.task.reference.stated.find(spec.name);
+          stated != lab_.task.reference.stated.end()) {
+        outputs[spec.name] = *stated_blobs_.get(spec.name, stop, [&] {
+          return lab_.evaluator.put_blob(
+              [&](const ByteSink& sink) { stream_fixed_data(stated->second, spec, instance.sizes, sink); });
+        });
+        continue;
+      }
       const auto file = lab_.task.reference.files.find(spec.name);
       if (file == lab_.task.reference.files.end())
         fail_input("{}: reference.files gives no file for the output {}", lab_.task.origin, spec.name);
@@ -55,6 +64,7 @@ class FileReference final : public ExternalReference {
 
  private:
   const Lab& lab_;
+  Memo<std::string> stated_blobs_;  ///< A T1 file has one shape, so these serve every case.
 };
 
 class CommandReference final : public ExternalReference {
@@ -165,7 +175,8 @@ class CallbackReference final : public ExternalReference {
 }  // namespace
 
 std::unique_ptr<ExternalReference> make_task_reference(const Lab& lab) {
-  if (!lab.task.reference.files.empty()) return std::make_unique<FileReference>(lab);
+  if (!lab.task.reference.files.empty() || !lab.task.reference.stated.empty())
+    return std::make_unique<FileReference>(lab);
   if (!lab.task.reference.command.empty()) return std::make_unique<CommandReference>(lab);
   return nullptr;
 }

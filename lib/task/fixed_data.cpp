@@ -49,6 +49,15 @@ bool has_fixed_data(const Argument& argument) {
   return !argument.file.empty() || argument.generator.has_value();
 }
 
+const Argument* find_random_input(const Task& task) {
+  for (const Argument& argument : task.arguments) {
+    const bool is_constant = argument.range && argument.range->low.text() == argument.range->high.text();
+    if (!argument.is_scalar() && argument.access != Access::out && !has_fixed_data(argument) && !is_constant)
+      return &argument;
+  }
+  return nullptr;
+}
+
 void stream_fixed_data(const Argument& argument, const BufferSpec& spec, const Sizes& sizes,
                        const ByteSink& sink) {
   if (argument.generator) return stream_generated(*argument.generator, spec, sizes, sink);

@@ -19,6 +19,7 @@ constexpr std::size_t directives = 2000;
 constexpr std::size_t directive_bytes = 1 << 20;
 constexpr std::size_t knobs = 256;
 constexpr std::size_t knob_values = 1'000'000;  ///< Of all knobs together.
+constexpr std::size_t launch_arguments = 1024;
 constexpr std::int64_t repeat = 1'000'000;
 
 constexpr std::size_t bracket_depth = 64;

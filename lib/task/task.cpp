@@ -135,6 +135,8 @@ std::string hash_contract(const Task& task) {
   for (const Expression& assumption : task.assume)
     contract.push_back(Json::array({"assume", assumption.text()}));
   for (const auto& [name, path] : task.reference.files) contract.push_back(Json::array({"file", name}));
+  for (const auto& [name, contents] : task.reference.stated)
+    contract.push_back(Json::array({"stated", name, contract_text(contents.generator)}));
   for (const std::string& word : task.reference.command)
     contract.push_back(Json::array({"command", contract_of_command_word(word)}));
   return sha256(dump(contract));

@@ -11,11 +11,13 @@ add_subdirectory(../.. kf EXCLUDE_FROM_ALL)
 # Instrumenting the standard headers once for each file would take most of the build.
 set_target_properties(kf_task PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
 
-add_library(parsers OBJECT fuzz.cpp ../task/parsers.cpp ../support/temp_folder.cpp)
+file(GLOB csv_sources ../../lib/search/measured/*.cpp)
+add_library(parsers OBJECT fuzz.cpp ../task/parsers.cpp ../support/temp_folder.cpp ../../lib/search/tune/history.cpp
+                           ${csv_sources})
 target_include_directories(parsers PRIVATE ..)
 target_link_libraries(parsers PUBLIC kf_task)
 
-foreach(parser text expression task t1 kernel npy signature)
+foreach(parser text expression task t1 kernel npy signature formula csv)
   add_executable(fuzz_${parser})
   target_link_libraries(fuzz_${parser} PRIVATE parsers)
 endforeach()

@@ -53,6 +53,19 @@ TEST_CASE("a space reads the same however it was saved") {
   CHECK_FALSE(space.is_valid({0, 1}));
 }
 
+TEST_CASE("columns that are plainly no knobs are left out, unless the rows need them") {
+  std::string text = "A,B,time_ms,joules,Status,why\n";
+  std::string one_knob = "A,B,time_ms\n";
+  for (int row = 0; row < 25; ++row) {
+    text += fmt::format("{},{},1,{}.5,ok,{}\n", row / 5, row % 5, row, row == 3 ? "slow" : "");
+    one_knob += fmt::format("{},{},1\n", row, row % 2);
+  }
+  std::vector<std::string> left_out;
+  CHECK(read_space_file(TempFolder().write("space.csv", text), &left_out).knobs().size() == 2);
+  CHECK(left_out == std::vector<std::string>{"Status", "joules", "why"});
+  CHECK(read_space_file(TempFolder().write("space.csv", one_knob)).knobs().size() == 2);
+}
+
 TEST_CASE("a malformed space is refused with the line and the cause") {
   const auto [text, message] = GENERATE(table<std::string, std::string>(
       {{"", "line 1: the file is empty"},

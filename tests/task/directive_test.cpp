@@ -151,6 +151,25 @@ TEST_CASE("a struct has C's layout") {
   CHECK(arguments[1].bytes.empty());
 }
 
+TEST_CASE("a buffer plus an offset leaves the offset in bytes where its address goes") {
+  const auto arguments = launch_of("k(x + N - 1, {u8(1), y + 2})").arguments;
+  CHECK(read_at<std::int64_t>(arguments[0]) == 63 * sizeof(float));
+  CHECK(arguments[0].pointers.at(0).buffer == "x");
+  CHECK(arguments[1].pointers.at(0).offset == 8);
+  CHECK(read_at<std::int64_t>(arguments[1], 8) == 2 * sizeof(float));
+  CHECK_THAT(refusal([] { launch_of("k(x + M - N)"); }), ContainsSubstring("-56"));
+  CHECK_THAT(refusal([] { launch_of("k(x - 1)"); }), ContainsSubstring("x + COUNT"));
+  CHECK_THAT(refusal([] { candidate_of("//kf launch k(x + 1) grid(1) block(1)", Language::opencl); }),
+             ContainsSubstring("CUDA only"));
+}
+
+TEST_CASE("{} * n passes n arguments of zeros") {
+  const auto arguments = launch_of("k(x, {} * 3, y)").arguments;
+  REQUIRE(arguments.size() == 5);
+  CHECK((arguments[3].kind == PlannedArgument::Kind::structure && arguments[3].bytes.empty()));
+  CHECK_THAT(refusal([] { launch_of("k({} * 10**12)"); }), ContainsSubstring("limit of 1024"));
+}
+
 TEST_CASE("scratch, zero, constants and tensor maps reach the plan, which survives JSON") {
   const LaunchPlan plan = plan_of(R"(
     //kf launch k(A, B, part) grid(1) block(1)
@@ -223,7 +242,7 @@ TEST_CASE("a bad directive is refused with its line and cause") {
                     {"launch k() gird(1)", "did you mean \"grid\""},
                     {"launch k() grid(1)" + one, "given twice"},
                     {"launch k(scal)" + one, "did you mean \"scale\""},
-                    {"launch k(x + 1)" + one, "is a buffer"},
+                    {"launch k(x * 2)" + one, "is a buffer"},
                     {"launch k(N << 30)" + one, "i64("},
                     {"launch k(u8(256))" + one, "does not fit in u8"},
                     {"launch k(u32(-1))" + one, "does not fit"},

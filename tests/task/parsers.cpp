@@ -9,6 +9,7 @@
 #include "task/draft.hpp"
 #include "task/knobs.hpp"
 #include "task/npy.hpp"
+#include "task/operations/operation.hpp"
 #include "task/reading/npy_header.hpp"
 
 namespace kf::test {
@@ -24,13 +25,15 @@ constexpr std::string_view sample_task = R"j({ // A task.
     {"name": "y", "type": "f32", "shape": ["M", "N"], "access": "out", "region": ["1:-1"], "compare": {"count": "n[0]"}},],
   "precision": "fast", "tolerance": {"rtol": 1e-3}, "reference": {"command": ["python"]}})j";
 
-constexpr std::string_view sample_t1 = R"j({"Budget": [], "ConfigurationSpace": {
+constexpr std::string_view sample_t1 =
+    R"j({"Budget": [{"Type": "TuningDuration", "BudgetValue": 9}], "ConfigurationSpace": {
   "TuningParameters": [{"Name": "block_size_x", "Type": "int", "Values": "[2**i for i in range(4)]", "Default": 2}],
   "Conditions": [{"Expression": "block_size_x > 1"}]},
   "KernelSpecification": {"Language": "CUDA", "KernelName": "k", "KernelFile": "k.cu", "ProblemSize": [64, 2], "GridDivX": [],
   "LocalSize": {"X": "1"}, "CompilerOptions": ["-std=c++11"], "SharedMemory": 8, "Arguments": [
-    {"Name": "y", "Type": "float2", "MemoryType": "Vector", "Size": "ProblemSize[0]", "FillType": "Random", "FillValue": 1, "Output": 1},
-    {"Name": "c", "Type": "int32", "MemoryType": "Symbol", "FillValue": 3}]}})j";
+    {"Name": "y", "Type": "float2", "MemoryType": "Vector", "Size": "ProblemSize[0]", "FillType": "Constant", "FillValue": 1, "Output": 1},
+    {"Name": "c", "Type": "int32", "MemoryType": "Symbol", "FillValue": 3}],
+  "ReferenceArguments": [{"TargetName": "y", "FillType": "Generator", "DataSource": "2 * i", "ValidationThreshold": 0.1}]}})j";
 
 constexpr std::string_view sample_kernel = R"cu(#include <cuda_fp16.h>
 #ifndef B
@@ -43,7 +46,7 @@ constexpr std::string_view sample_kernel = R"cu(#include <cuda_fp16.h>
 //kf zero y
 //kf constant c = x
 //kf tensormap A = x box(8, 8) swizzle(32) shape(8, 64) strides(64, 1)
-//kf launch ns::k<T, P<W + 1>>(A, y, {u8(1), w}, i64(N), null) grid(W * OCCUPANCY) \
+//kf launch ns::k<T, P<W + 1>>(A, y, {u8(1), w + N}, i64(N), null, {} * 2) grid(W * OCCUPANCY) \
 // block(32) shared(4) when(M) repeat(2) swap(x, y)
 #define CAT(a, b) a##b
 constexpr int W = 2;
@@ -92,6 +95,12 @@ void read_as_task(std::string_view input) {
   if (task.kernel) exercise_candidate(task, *task.kernel);
 }
 
+void read_as_formula(std::string_view input) {
+  const Json task{{"operation", {{"name", "pointwise"}, {"shape", {"N"}}, {"formula", input}}},
+                  {"shapes", Json::array({{{"N", 8}}})}};
+  operation_reference(Json::parse(parse_task(dump(task), ".", "input").operation_json), Language::cuda);
+}
+
 void read_as_kernel(std::string_view input) {
   static const Task task = parse_task(sample_task, ".", "task");
   exercise_candidate(task, {"input", decode_text(input, "input"), Language::cuda, {}});
@@ -126,6 +135,7 @@ const std::vector<ParserUnderTest>& parsers_under_test() {
        read_as_expression},
       {"task", std::string(sample_task), read_as_task},
       {"t1", std::string(sample_t1), read_as_task},
+      {"formula", "t = -x * x / 2; !(x > 0.5) * max(x, t) + exp(t)", read_as_formula},
       {"kernel", std::string(sample_kernel), read_as_kernel},
       {"npy", format_npy_header(DataType::i16, {2, 3}) + std::string(12, '\0'), read_as_npy},
       {"signature", std::string(sample_signature), read_as_signature}};

@@ -110,7 +110,7 @@ TEST_CASE("T1 in KTT's dialect") {
 
 TEST_CASE("what kf does not apply of a T1 file draws a warning") {
   const auto [patch, expected] = GENERATE(values<Case>(
-      {{R"({"Budget": {"BudgetValue": 5}})", "Budget: kf does not apply this; give --time"},
+      {{R"({"Budget": {"BudgetValue": 5}})", "\"Type\" is missing; this budget is left out"},
        {R"({"Search": {"Name": "Random"}})", "--strategy"},
        {R"({"KernelSpecification": {"ReferenceArguments": [{}]}})", "ReferenceArguments"},
        {R"({"KernelSpecification": {"CompilerOptions": ["-std=c++11"]}})", "left out -std=c++11"},
@@ -119,6 +119,43 @@ TEST_CASE("what kf does not apply of a T1 file draws a warning") {
   const LoadedT1 t1(ktt_t1, patch);
   REQUIRE(t1.task.warnings.size() == 1);
   CHECK_THAT(t1.task.warnings[0], ContainsSubstring(expected));
+}
+
+TEST_CASE("a T1 file's budgets are read, and the least of a kind holds") {
+  const TaskBudget budget = LoadedT1(ktt_t1, R"({"Budget": [{"Type": "TuningDuration", "BudgetValue": 60},
+      {"Type": "ConfigurationCount", "BudgetValue": 7}, {"Type": "ConfigurationCount", "BudgetValue": "9"}]})")
+                                .task.budget;
+  CHECK((budget.time_s == 60 && budget.trials == 7 && !budget.fraction));
+}
+
+TEST_CASE("ReferenceArguments become the reference where the inputs are fixed") {
+  const auto load = [](const std::string& answer, const std::string& input_fill = "Constant") {
+    return LoadedT1(ktt_t1,
+                    fmt::format(R"({{"KernelSpecification": {{"ReferenceArguments": [{{{}}}], "Arguments": [
+        {{"Name": "x", "Type": "float", "MemoryType": "Vector", "AccessType": "ReadOnly", "Size": 3, "FillType": "{}"}},
+        {{"Name": "y", "Type": "float", "MemoryType": "Vector", "AccessType": "WriteOnly", "Size": 3}},
+        {{"Name": "z", "Type": "float", "MemoryType": "Vector", "AccessType": "WriteOnly", "Size": 3}}]}}}})",
+                                answer, input_fill))
+        .task;
+  };
+  const std::string constant = R"("TargetName": "y", "FillType": "Constant", "FillValue": 2.5)";
+  const std::string loose = constant + R"(, "ValidationThreshold": 0.5, "ValidationMethod": )";
+
+  const Task task = load(loose + R"("SideBySideRelativeComparison")");
+  CHECK(task.reference.stated.at("y").generator->number({}) == 2.5);
+  CHECK((task.arguments[1].tolerance->rtol == 0.5 && task.arguments[1].tolerance->atol == 0));
+  CHECK_FALSE(task.arguments[2].compare.enabled);
+  CHECK_THAT(task.warnings.at(0), ContainsSubstring("output z, so it is not checked"));
+  CHECK(hash_contract(load(constant)) != hash_contract(load(constant + "1")));
+  CHECK_FALSE(load(loose + R"("AbsoluteDifference")").arguments[1].tolerance);
+
+  for (const auto& [unusable, cause] :
+       {std::pair{load(constant, "Random"), "the input x is random"},
+        {load(R"("TargetName": "x")"), "not an output"},
+        {load(R"("TargetName": "y", "FillType": "BinaryRaw", "DataSource": "none.bin")"), "no such file"}}) {
+    CHECK((unusable.reference.stated.empty() && unusable.arguments[2].compare.enabled));
+    CHECK_THAT(unusable.warnings.at(0), ContainsSubstring(cause) && ContainsSubstring("default values"));
+  }
 }
 
 TEST_CASE("a T1 space is counted even where its kernel cannot run") {

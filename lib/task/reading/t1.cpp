@@ -169,20 +169,27 @@ void read_t1_options(const JsonField& kernel, T1Reading& reading) {
   }
 }
 
+void read_t1_budget(const JsonField& field, Task& task) {
+  const std::array kinds{&task.budget.time_s, &task.budget.trials, &task.budget.fraction};
+  try {
+    std::optional<double>& limit =
+        *kinds.at(field.at("Type").choice({"TuningDuration", "ConfigurationCount", "ConfigurationFraction"}));
+    const double value = field.at("BudgetValue").expression({}).number({});
+    constexpr double largest = 1e9;
+    if (value <= 0) field.at("BudgetValue").fail("a budget must be above 0");
+    limit = std::min(limit.value_or(largest), value);
+  } catch (const Error& error) {
+    task.warnings.push_back(fmt::format("{}; this budget is left out", error.what()));
+  }
+}
+
 void warn_of_unapplied_settings(const JsonField& root, const T1Reading& reading) {
-  if (const auto budget = root.find("Budget"))
-    reading.warn(*budget, "kf does not apply this; give --time or --evaluations");
   if (const auto search = root.find("Search"))
     reading.warn(*search, "kf does not apply this; give --strategy");
   const std::optional<JsonField> kernel = root.find("KernelSpecification");
   if (!kernel) return;
   if (const auto device = kernel->find("Device"))
     reading.warn(*device, "kf does not apply this; give --device");
-  if (!kernel->items_at("ReferenceArguments").empty()) {
-    reading.warn(
-        kernel->at("ReferenceArguments"),
-        "kf does not apply this; it checks against the kernel at its default values, on inputs of its own");
-  }
 }
 
 /// Moves the pending directives into the kernel, and checks all that it then has.
@@ -202,6 +209,7 @@ void read_t1_kernel(const JsonField& kernel, T1Reading& reading) {
   read_t1_launch(kernel, reading);
   instantiate(task, {});
   apply_t1_directives(reading);
+  read_t1_references(kernel, reading);
 }
 
 }  // namespace
@@ -210,6 +218,7 @@ void read_t1_file(const JsonField& root, Task& task) {
   task.shapes = {{}};
   T1Reading reading{task, {}, {}};
   read_t1_space(root.at("ConfigurationSpace"), reading);
+  for (const JsonField& budget : root.items_at("Budget")) read_t1_budget(budget, task);
   warn_of_unapplied_settings(root, reading);
   const std::vector<T1Directive> space = reading.directives;
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct T1Reading {
   /// Kernel Tuner's dialect, which its ProblemSize gives away; otherwise KTT's.
   bool is_kernel_tuner = false;
   std::size_t value_count = 0;
+  /// From the names that the file uses, which the task may have had to change.
+  std::map<std::string, std::size_t> argument_positions{};
 
   void warn(const JsonField& field, std::string_view text) const {
     task.warnings.push_back(field.place() + ": " + std::string(text));
@@ -30,5 +33,7 @@ struct T1Reading {
 
 /// Adds the task's arguments, and returns what the launch passes.
 std::vector<std::string> read_t1_arguments(const JsonField& kernel, T1Reading& reading);
+/// Makes ReferenceArguments the task's reference, or warns why they cannot be.
+void read_t1_references(const JsonField& kernel, T1Reading& reading);
 
 }  // namespace kf

@@ -61,6 +61,8 @@ class T1ArgumentReader {
       reading_.directives.push_back(
           {fmt::format("constant {} = {}", field.at("Name").text(), argument.name), field});
     }
+    if (const auto name = field.find("Name"))
+      reading_.argument_positions.emplace(name->expression_text(), reading_.task.arguments.size());
     reading_.task.arguments.push_back(argument);
     return kind == symbol ? "" : argument.name;
   }

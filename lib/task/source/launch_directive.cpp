@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "task/expr/lexer.hpp"
+#include "task/limits.hpp"
+#include "task/scalar.hpp"
 #include "task/source/brackets.hpp"
 #include "task/source/directive_context.hpp"
 #include "task/words.hpp"
@@ -113,6 +116,29 @@ LaunchArgument parse_struct(std::string_view text, std::string_view inside, cons
   return structure;
 }
 
+/// `x + count`. A struct of one pointer is passed exactly as that pointer is, and has room for the offset.
+std::optional<LaunchArgument> parse_offset_pointer(std::string_view text, const DirectiveContext& context) {
+  std::string_view rest = text;
+  const std::string buffer(take_word(rest));
+  if (!context.scope.has_buffer(buffer) || !rest.starts_with('+')) return std::nullopt;
+  context.need_cuda("a buffer plus an offset", "pass it whole, with the offset as a further argument");
+  const LaunchArgument pointer{ArgumentKind::buffer, buffer, context.scope.find(buffer)->type,
+                               context.planned(rest.substr(1))};
+  return LaunchArgument{ArgumentKind::structure, std::string(text), {}, {}, {pointer}};
+}
+
+/// One argument, or the many of `{} * 16`.
+void add_launch_arguments(std::string_view text, const DirectiveContext& context, LaunchDirective& launch) {
+  std::int64_t count = 1;
+  if (text.starts_with("{}") && trim(text.substr(2)).starts_with('*')) {
+    count = evaluate_count(Expression::parse(trim(text.substr(2)).substr(1), context.place), {});
+    text = text.substr(0, 2);
+  }
+  if (std::cmp_greater(count, limits::launch_arguments - launch.arguments.size()))
+    fail_input("the launch has more arguments than the limit of {}", limits::launch_arguments);
+  launch.arguments.insert(launch.arguments.end(), count, parse_launch_argument(text, context));
+}
+
 bool passes_buffer(const std::vector<LaunchArgument>& arguments, const std::string& buffer) {
   return std::ranges::any_of(arguments, [&](const LaunchArgument& argument) {
     return (argument.kind == ArgumentKind::buffer && argument.text == buffer) ||
@@ -161,6 +187,7 @@ LaunchArgument parse_launch_argument(std::string_view text, const DirectiveConte
   } else if (is_one_of(text, {"null", "nullptr", "NULL"})) {
     return {ArgumentKind::null, written};
   }
+  if (std::optional<LaunchArgument> pointer = parse_offset_pointer(text, context)) return std::move(*pointer);
   if (const auto braces = as_application(text, '{'); braces && braces->word.empty()) {
     return parse_struct(text, braces->inside, context);
   }
@@ -181,7 +208,7 @@ LaunchDirective parse_launch(std::string_view text, const DirectiveContext& cont
   launch.place = context.place;
   launch.kernel = take_kernel_name(text, context);
   for (const std::string_view item : split_items(take_bracketed(text, '('))) {
-    launch.arguments.push_back(parse_launch_argument(item, context));
+    add_launch_arguments(item, context, launch);
   }
   for (const auto& [word, inside] : parse_clauses(text, launch_clause_words())) {
     add_launch_clause(word, inside, context, launch);

@@ -28,6 +28,11 @@ std::size_t lay_out_struct(const std::vector<LaunchArgument>& members, const Bin
       part = plan_argument(member, bindings);
       if (member.kind != PlannedKind::scalar) part.bytes.resize(device_pointer_bytes);
       if (member.kind == PlannedKind::buffer) part.pointers.push_back({0, part.name});
+      if (member.kind == PlannedKind::buffer && member.value) {
+        // Whoever launches adds the buffer's address to these bytes.
+        const std::int64_t elements = evaluate_element_count(*member.value, part.type, bindings);
+        part.bytes = encode_scalar({elements * traits(part.type).bytes}, DataType::i64);
+      }
       alignment = part.bytes.size();
     }
     pad_to(structure.bytes, alignment);

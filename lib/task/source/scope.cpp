@@ -87,8 +87,8 @@ void Scope::check(const Expression& expression, std::string_view extra) const {
     if (name == seed_name) expression.fail("SEED is known only in a task's setup kernel");
     if (const Entry* entry = find(name)) {
       expression.fail(fmt::format(
-          "\"{}\" is {}, which has no value here; pass it whole, with any offset as a further argument", name,
-          describe_kind(entry->kind)));
+          "\"{0}\" is {1}, which has no value here; a launch takes it whole, or as `{0} + COUNT` in CUDA",
+          name, describe_kind(entry->kind)));
     }
     std::vector<std::string> known;
     known.reserve(entries_.size());

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/result.hpp"
+
+namespace kf {
+
+/// Writes every trial to t4.json in the output folder, if there is one, in the T4 results format of Kernel
+/// Tuner and KTT. A failure becomes a warning.
+void write_t4_results(Session& session, std::vector<ShapeOutcome>& shapes);
+
+}  // namespace kf
