@@ -5,6 +5,8 @@
 #include "engine/final_round.hpp"
 #include "engine/output_folder.hpp"
 #include "engine/result.hpp"
+#include "engine/t4.hpp"
+#include "engine/task_budget.hpp"
 #include "search/strategies.hpp"
 #include "task/knobs.hpp"
 
@@ -36,6 +38,7 @@ class Optimization {
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::cancelled) throw;
     }
+    write_t4_results(session_, shapes_);
     return describe_result(session_, shapes_);
   }
 
@@ -112,7 +115,7 @@ class Optimization {
 Json optimize(const Task& task, const Options& options, Hooks& hooks) {
   make_strategy(options.strategy);  // An unknown name is refused before any work.
   prepare_output_folder(options.out);
-  Json result = Optimization(task, options, hooks).run();
+  Json result = Optimization(task, with_task_budget(options, task), hooks).run();
   write_output_folder(options.out, result);
   return result;
 }

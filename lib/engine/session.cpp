@@ -10,15 +10,12 @@ namespace kf {
 namespace {
 
 void require_fixed_inputs(const Task& task) {
-  for (const Argument& argument : task.arguments) {
-    const bool is_constant = argument.range && argument.range->low.text() == argument.range->high.text();
-    if (argument.is_scalar() || argument.access == Access::out || has_fixed_data(argument) || is_constant)
-      continue;
+  if (const Argument* random = find_random_input(task)) {
     fail_input(
         "{}: reference.files holds the answer for one input, but {} is random; give it a \"file\" too, or "
         "use a "
         "reference kernel or command",
-        task.origin, argument.name);
+        task.origin, random->name);
   }
 }
 
@@ -46,7 +43,11 @@ Session::Session(const Task& task, const Options& options, Hooks& hooks, std::op
   reference_ = parse(task.reference.kernel, Candidate::Role::kernel);
   setup_ = parse(task.setup, Candidate::Role::setup);
   for (const Sizes& shape : task.shapes) {
-    if (start_ && !start_->space_needs_device()) start_->space(instantiate(task, shape), {});
+    // A valid default shows that the space is not empty, without the cost of counting it.
+    const Instance instance = instantiate(task, shape);
+    if (start_ && !start_->space_needs_device() &&
+        start_->unmet_requirement(default_point(start_->knobs()), instance, {}))
+      start_->space(instance, {});
   }
 
   evaluator_ = make_evaluator(options, warnings_);

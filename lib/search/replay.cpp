@@ -80,7 +80,8 @@ Json replay(const ReplayRequest& request) {
   if (request.seeds == 0) fail_input("seeds must be at least 1");
   if (request.parallel == 0) fail_input("parallel must be at least 1");
   const std::string strategy(make_strategy(request.strategy)->name());
-  const MeasuredSpace space = read_space_file(request.space);
+  std::vector<std::string> left_out;
+  const MeasuredSpace space = read_space_file(request.space, &left_out);
   const std::optional<double> optimum_us = space.optimum_us();
   if (!optimum_us) fail_input("{}: no line has a time, so there is no optimum", request.space.string());
   SearchProblem problem{.space = &space, .budget = request.evaluations};
@@ -100,6 +101,7 @@ Json replay(const ReplayRequest& request) {
   return {{"format", 1},
           {"space", request.space.string()},
           {"points", static_cast<std::size_t>(space.size().valid)},
+          {"columns_left_out", left_out},
           {"optimum_us", *optimum_us},
           {"strategy", strategy},
           {"evaluations", total.evaluations / request.seeds},

@@ -15,6 +15,14 @@ bool nvcc_may_succeed(std::string_view log) {
          !mentions(log, "ptxas ");
 }
 
+/// One line, which opens the log of a build that fell back to nvcc.
+std::string why_nvrtc_failed(std::string_view log) {
+  const std::vector<std::string_view> lines = nonblank_lines(log);
+  const auto error =
+      std::ranges::find_if(lines, [](std::string_view line) { return mentions(line, "error"); });
+  return fmt::format("NVRTC stopped at {}\n", error != lines.end() ? *error : "this file");
+}
+
 class ChoosingCompiler final : public Compiler {
  public:
   explicit ChoosingCompiler(fs::path scratch) : scratch_(std::move(scratch)) {}
@@ -35,7 +43,9 @@ class ChoosingCompiler final : public Compiler {
     BuildOutput output = nvrtc_->compile(request);
     if (output.ok || request.compiler == "nvrtc" || !nvcc_may_succeed(output.log)) return output;
     try {
-      return make_nvcc(scratch_)->compile(request);
+      BuildOutput second = make_nvcc(scratch_)->compile(request);
+      if (second.ok) second.log.insert(0, why_nvrtc_failed(output.log));
+      return second;
     } catch (const Error& absent) {
       output.log += fmt::format("\nnvcc was not tried: {}", absent.what());
       return output;

@@ -21,7 +21,10 @@ std::string parameter_bytes(const KernelArgument& argument) {
   }
   std::string bytes = argument.bytes.empty() ? std::string(sizeof(CUdeviceptr), '\0') : argument.bytes;
   const auto put_address = [&](std::size_t offset, const Buffer& buffer) {
-    const CUdeviceptr address = address_of(buffer);
+    // The bytes there hold the offset of a launch's `x + OFFSET`, or zero.
+    CUdeviceptr address = 0;
+    std::memcpy(&address, &bytes.at(offset), sizeof address);
+    address += address_of(buffer);
     std::memcpy(&bytes.at(offset), &address, sizeof address);
   };
   if (argument.buffer != nullptr) put_address(0, *argument.buffer);

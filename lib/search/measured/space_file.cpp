@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "search/measured/csv.hpp"
+#include "task/words.hpp"
 
 namespace kf {
 namespace {
@@ -67,13 +68,18 @@ class SpaceReader {
     if (table_.rows.empty()) fail(table_.header.line, "no rows follow the header");
   }
 
-  MeasuredSpace read() && {
+  MeasuredSpace read(std::vector<std::string>* left_out) && {
     rows_.resize(table_.rows.size());
+    const std::set<std::size_t> extras = extra_columns();
     std::set<std::string> seen;
     for (const std::size_t column : columns_by_name()) {
       const std::string& heading = table_.header.cells[column];
       if (heading.empty()) {
         require_ignorable(column);
+        continue;
+      }
+      if (extras.contains(column)) {
+        if (left_out != nullptr) left_out->push_back(heading);
         continue;
       }
       const std::optional<double> unit_us = time_unit_us(heading);
@@ -104,6 +110,45 @@ class SpaceReader {
     std::iota(columns.begin(), columns.end(), 0U);
     std::ranges::sort(columns, {}, [&](std::size_t column) { return table_.header.cells[column]; });
     return columns;
+  }
+
+  /// Whether the column looks like a remark, a row number or another measurement.
+  bool looks_extra(std::size_t column) const {
+    const std::string heading = to_lower(table_.header.cells[column]);
+    if (is_one_of(heading, {"id", "index", "row", "note", "notes", "comment", "comments", "remark", "remarks",
+                            "status", "error", "date", "timestamp", "gflops", "speedup"}))
+      return true;
+    std::set<std::string_view> values;
+    std::size_t filled = 0;
+    for (const CsvRow& row : table_.rows) {
+      values.insert(row.cells[column]);
+      filled += row.cells[column].empty() ? 0 : 1;
+    }
+    constexpr std::size_t few_values = 16;
+    return 2 * filled < table_.rows.size() || (values.size() > few_values && 2 * values.size() > filled);
+  }
+
+  /// The columns that look extra, provided that the rest tell every row apart.
+  std::set<std::size_t> extra_columns() const {
+    std::set<std::size_t> extras;
+    std::vector<std::size_t> knobs;
+    for (std::size_t column = 0; column < table_.header.cells.size(); ++column) {
+      if (table_.header.cells[column].empty() || time_unit_us(table_.header.cells[column])) continue;
+      if (looks_extra(column)) {
+        extras.insert(column);
+      } else {
+        knobs.push_back(column);
+      }
+    }
+    if (extras.empty() || knobs.empty()) return {};
+    std::set<std::vector<std::string_view>> points;
+    for (const CsvRow& row : table_.rows) {
+      std::vector<std::string_view> point;
+      point.reserve(knobs.size());
+      for (const std::size_t column : knobs) point.emplace_back(row.cells[column]);
+      if (!points.insert(std::move(point)).second) return {};
+    }
+    return extras;
   }
 
   /// A knob may mix words and numbers. But beside other knobs a value recurs, so a lone word is a damaged
@@ -196,8 +241,8 @@ class SpaceReader {
 
 }  // namespace
 
-MeasuredSpace read_space_file(const std::filesystem::path& path) {
-  return SpaceReader(path).read();
+MeasuredSpace read_space_file(const std::filesystem::path& path, std::vector<std::string>* left_out) {
+  return SpaceReader(path).read(left_out);
 }
 
 }  // namespace kf

@@ -11,9 +11,12 @@ Json execute_replay(const Invocation& invocation) {
 }
 
 std::string summarize_replay(const Invocation& /*invocation*/, const Json& result) {
-  return fmt::format("{}: {:.4f} of the optimum after {} evaluations (mean of {} seeds)\n",
-                     text_of(result["strategy"]), result["fraction_of_optimum"].get<double>(),
-                     text_of(result["evaluations"]), text_of(result["seeds"]));
+  std::string notes;
+  for (const Json& column : result["columns_left_out"])
+    notes += fmt::format("left out the column {}, which is no knob\n", text_of(column));
+  return notes + fmt::format("{}: {:.4f} of the optimum after {} evaluations (mean of {} seeds)\n",
+                             text_of(result["strategy"]), result["fraction_of_optimum"].get<double>(),
+                             text_of(result["evaluations"]), text_of(result["seeds"]));
 }
 
 }  // namespace
