@@ -70,8 +70,8 @@ struct Rewrite {
   Cell cell{};
   double time_us = 0;  ///< At its best knobs, if it works.
   std::string knobs;
-  std::vector<std::string> trials;    ///< A line for each of the most telling knob values.
-  std::vector<std::string> findings;  ///< The profiler's, in plain words.
+  std::string trials;    ///< A line for each of the most telling knob values.
+  std::string findings;  ///< The profiler's, in plain words.
 };
 
 /// Every rewrite of one shape, in the order asked. Strategies keep nothing else, so a search resumes from
