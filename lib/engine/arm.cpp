@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "search/rewrite/strategy.hpp"
 #include "search/strategies.hpp"
 #include "task/knobs.hpp"
 #include "templates/builtin.hpp"
@@ -77,7 +78,7 @@ std::string Arm::memory_key() const {
 
 void Arm::start_strategy(std::size_t budget) {
   Archive& archive = session_.lab().archive;
-  strategy_ = make_strategy(session_.options().strategy);
+  strategy_ = make_strategy(tuner_name(session_.options().strategy));
   SearchProblem problem{space_.get(), record_.shape,           session_.options().seed,
                         budget,       archive.priors(record_), archive.memory(memory_key())};
   has_priors_ = !problem.priors.empty();
@@ -94,6 +95,11 @@ void Arm::save_strategy() const {
 void Arm::take(const Point& point) {
   std::erase(suggestions_, point);
   if (taken_.insert(point).second && strategy_) strategy_->reserve(point);
+}
+
+void Arm::release(const Point& point) {
+  taken_.erase(point);
+  ran_out_ = false;
 }
 
 std::optional<Point> Arm::next() {
@@ -113,7 +119,8 @@ std::optional<Point> Arm::next() {
 
 bool Arm::is_exhausted() const {
   const SpaceSize size = space_->size();
-  return ran_out_ || (!size.is_estimate && static_cast<double>(taken_.size()) >= size.valid);
+  return ran_out_ || taken_.size() >= most_points_ ||
+         (!size.is_estimate && static_cast<double>(taken_.size()) >= size.valid);
 }
 
 void Arm::tell(const Point& point, const Trial& trial) {

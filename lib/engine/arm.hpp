@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -20,6 +21,9 @@ class Arm {
 
   const std::string& name() const { return record_.candidate; }
   const Candidate& candidate() const { return candidate_; }
+  /// Whether a model wrote it.
+  bool is_rewrite() const { return is_rewrite_; }
+  void mark_as_rewrite() { is_rewrite_ = true; }
   SpaceSize space_size() const { return space_->size(); }
 
   /// What the archive already knows, in the order in which it was found.
@@ -27,7 +31,8 @@ class Arm {
   /// Safe from any thread.
   void store(const Point& point, const Trial& trial) const;
 
-  /// Call once, before `next`. `budget` is the number of trials expected, or 0.
+  /// Call before `next`; a later call starts afresh from all that was told. `budget` is the number of trials
+  /// expected, or 0.
   void start_strategy(std::size_t budget);
   void save_strategy() const;
 
@@ -36,8 +41,12 @@ class Arm {
   std::optional<Point> next();
   /// Marks a point as taken, whoever chose it.
   void take(const Point& point);
+  /// Gives up a point whose trial was cut short; the next strategy may choose it again.
+  void release(const Point& point);
   bool is_taken(const Point& point) const { return taken_.contains(point); }
   std::size_t taken_count() const { return taken_.size(); }
+  /// From now on the arm counts as exhausted once this many points are taken.
+  void limit_to(std::size_t points) { most_points_ = points; }
   bool is_exhausted() const;
   void tell(const Point& point, const Trial& trial);
   /// The fastest time told so far.
@@ -57,6 +66,8 @@ class Arm {
   std::set<Point> taken_;
   std::map<Point, std::optional<double>> told_;
   std::optional<double> best_us_;
+  std::size_t most_points_ = std::numeric_limits<std::size_t>::max();
+  bool is_rewrite_ = false;
   bool has_priors_ = false;
   bool ran_out_ = false;
 };

@@ -5,6 +5,7 @@
 #include "engine/final_round.hpp"
 #include "engine/output_folder.hpp"
 #include "engine/result.hpp"
+#include "engine/rewriting/rewriter.hpp"
 #include "engine/t4.hpp"
 #include "engine/task_budget.hpp"
 #include "search/strategies.hpp"
@@ -14,6 +15,8 @@ namespace kf {
 namespace {
 
 constexpr double default_time_s = 60;
+/// Kept back for the final round when there is no kernel yet to estimate it by.
+constexpr double unknown_final_s = 10;
 
 /// Searches the shapes one after another, each with an equal share of what is left, so that later ones start
 /// from the earlier ones' binaries and results.
@@ -22,9 +25,11 @@ class Optimization {
   Optimization(const Task& task, const Options& options, Hooks& hooks)
       : options_(options),
         session_(task, options, hooks),
-        time_s_(options.time_s || options.evaluations ? options.time_s : default_time_s) {
+        time_s_(options.time_s || options.evaluations || !options.llm.models.empty() ? options.time_s
+                                                                                     : default_time_s) {
     for (const Sizes& shape : task.shapes)
       shapes_.push_back({std::make_unique<ShapeSearch>(session_, shape)});
+    if (!options.llm.models.empty()) rewriter_.emplace(session_, shapes_);
   }
 
   Json run() {
@@ -39,7 +44,9 @@ class Optimization {
       if (error.kind() != ErrorKind::cancelled) throw;
     }
     write_t4_results(session_, shapes_);
-    return describe_result(session_, shapes_);
+    Json result = describe_result(session_, shapes_);
+    if (rewriter_) rewriter_->finish(result);
+    return result;
   }
 
  private:
@@ -52,27 +59,35 @@ class Optimization {
   void optimize_shape(std::size_t index) {
     ShapeOutcome& shape = shapes_[index];
     ShapeSearch& search = *shape.search;
-    if (search.baseline() == nullptr) return;
+    if (search.baseline() == nullptr && !search.arms().empty()) return;
     const std::size_t shapes_left = shapes_.size() - index;
     SearchBudget budget;
-    if (options_.evaluations) budget.trials = 1 + ((*options_.evaluations - trial_count()) / shapes_left);
+    if (options_.evaluations)
+      budget.trials = search.entries().size() + ((*options_.evaluations - trial_count()) / shapes_left);
     Clock::time_point end = Clock::time_point::max();
     if (time_s_) {
       const double share_s = (*time_s_ - session_.elapsed_s()) / static_cast<double>(shapes_left);
       end = after_seconds(share_s);
       // However short the time, some of it goes to the search; the checks of a winner may then overrun it.
       const double least_s = 0.3 * *time_s_ / static_cast<double>(shapes_.size());
-      budget.deadline = after_seconds(std::max(share_s - final_round_seconds(session_, search), least_s));
+      const double final_s =
+          search.baseline() != nullptr ? final_round_seconds(session_, search) : unknown_final_s;
+      budget.deadline = after_seconds(std::max(share_s - final_s, least_s));
     }
     session_.progress["phase"] = "search";
     const auto start = Clock::now();
-    search.run(budget, [&] { update_progress(index); });
+    const auto on_change = [&] { update_progress(index); };
+    if (rewriter_) {
+      rewriter_->search(index, budget, on_change);
+    } else {
+      search.run(budget, on_change);
+    }
     shape.search_s = seconds_since(start);
     if (search.entries().size() == 1 && !search.is_exhausted() && Clock::now() >= budget.deadline) {
       session_.lab().warnings.add("the time ran out before a second trial finished; give a longer --time");
     }
     try {
-      shape.winner = choose_winner(session_, search, end);
+      if (!rewriter_ || rewriter_->has_finalist(index)) shape.winner = choose_winner(session_, search, end);
     } catch (const Error& error) {
       // The other shapes' winners are not lost with this one.
       if (error.kind() != ErrorKind::bad_input || ++failed_shapes_ == shapes_.size()) throw;
@@ -87,7 +102,9 @@ class Optimization {
   void update_progress(std::size_t index) {
     ShapeSearch& search = *shapes_[index].search;
     const Entry* best = search.fastest();
+    const Entry* baseline = search.baseline();
     double fraction = time_s_ ? session_.elapsed_s() / *time_s_ : 0;
+    if (rewriter_) fraction = std::max(fraction, rewriter_->spent_fraction());
     if (options_.evaluations)
       fraction =
           std::max(fraction, static_cast<double>(trial_count()) / static_cast<double>(*options_.evaluations));
@@ -97,7 +114,7 @@ class Optimization {
          {"shape_count", shapes_.size()},
          {"evaluations", trial_count()},
          {"fraction", std::min(fraction, 1.0)},
-         {"baseline_us", search.baseline()->trial.time_us},
+         {"baseline_us", baseline != nullptr ? baseline->trial.time_us : std::nullopt},
          {"best_us", best != nullptr ? best->trial.time_us : std::nullopt},
          {"knobs",
           best != nullptr ? knobs_to_json(best->arm->candidate().knobs(), best->point) : Json::object()}});
@@ -107,15 +124,17 @@ class Optimization {
   Session session_;
   std::optional<double> time_s_;
   std::vector<ShapeOutcome> shapes_;
+  std::optional<Rewriter> rewriter_;
   std::size_t failed_shapes_ = 0;
 };
 
 }  // namespace
 
 Json optimize(const Task& task, const Options& options, Hooks& hooks) {
-  make_strategy(options.strategy);  // An unknown name is refused before any work.
+  make_strategy(tuner_name(options.strategy));  // An unknown name is refused before any work.
   prepare_output_folder(options.out);
-  Json result = Optimization(task, with_task_budget(options, task), hooks).run();
+  const Options prepared = prepare_rewriting(with_task_budget(options, task));
+  Json result = Optimization(with_cutlass(task, options), prepared, hooks).run();
   write_output_folder(options.out, result);
   return result;
 }

@@ -27,9 +27,12 @@ void lower_to(std::atomic<double>& best, double time_us) {
 ShapeSearch::ShapeSearch(Session& session, const Sizes& shape)
     : session_(session), examiner_(session.make_examiner(shape)), arms_(make_arms(session, *examiner_)) {
   const Task& task = session.lab().task;
-  if (!arms_.empty()) return;
+  if (!arms_.empty() || !session.options().llm.models.empty()) return;
   if (task.operation_json.empty())
-    fail_input("{}: there is nothing to tune; give the task a \"kernel\" or an \"operation\"", task.origin);
+    fail_input(
+        "{}: there is nothing to tune; give the task a \"kernel\" or an \"operation\", or let a --model "
+        "write one",
+        task.origin);
   fail_input("{}: no template covers this operation at {} on {}; give the task a \"kernel\"", task.origin,
              describe_sizes(task, shape), session.lab().device.name);
 }
@@ -59,6 +62,16 @@ void ShapeSearch::refuse_broken_start(const Trial& trial) const {
 }
 
 void ShapeSearch::begin() {
+  if (arms_.empty()) {
+    // A reference that cannot run is reported before a model is paid.
+    if (const std::optional<Variant>& reference = examiner_->runner().references().kernel) {
+      const CaseResult first =
+          session_.host().await([&] { return examiner_->check_first(*reference, session_.abandon()); });
+      if (first.verdict == Verdict::compile_error || first.verdict == Verdict::invalid)
+        fail_input("{}: the reference fails: {}", session_.lab().task.origin, first.reason);
+    }
+    return;
+  }
   Arm& arm = *arms_.front();
   const Point point = arm.next().value();
   const Variant variant{arm.candidate(), point};
@@ -90,10 +103,7 @@ const Entry* ShapeSearch::fastest() const {
 }
 
 bool ShapeSearch::is_exhausted() const {
-  std::size_t taken = 0;
-  for (const auto& arm : arms_) taken += arm->taken_count();
-  // A point that was taken but cut short by the deadline is still untried.
-  return taken == entries_.size() && std::ranges::all_of(arms_, &Arm::is_exhausted);
+  return std::ranges::all_of(arms_, &Arm::is_exhausted);
 }
 
 void ShapeSearch::add(Entry entry) {
@@ -133,9 +143,27 @@ void ShapeSearch::resume(std::optional<std::size_t> most) {
       if (!arm->is_taken(point)) archived.push_back({arm.get(), point, trial, true});
     }
   }
-  if (most && entries_.size() + archived.size() > *most) {
+  take_in(std::move(archived), most);
+}
+
+Arm& ShapeSearch::add_rewrite(const Candidate& candidate, const std::vector<Point>& first,
+                              std::size_t expected_trials, std::optional<std::size_t> most) {
+  if (check_identity_.empty())
+    check_identity_ = session_.host().await([&] { return examiner_->check_identity(session_.abandon()); });
+  Arm& arm = *arms_.emplace_back(std::make_unique<Arm>(session_, *examiner_, check_identity_,
+                                                       candidate.source().name, candidate, first));
+  arm.mark_as_rewrite();
+  arm.start_strategy(expected_trials);
+  std::vector<Entry> archived;
+  for (const auto& [point, trial] : arm.archived()) archived.push_back({&arm, point, trial, true});
+  take_in(std::move(archived), most);
+  return arm;
+}
+
+void ShapeSearch::take_in(std::vector<Entry> archived, std::optional<std::size_t> most) {
+  if (most && trials_begun() + archived.size() > *most) {
     std::ranges::stable_sort(archived, {}, time_of);
-    archived.resize(*most - std::min(*most, entries_.size()));
+    archived.resize(*most - std::min(*most, trials_begun()));
   }
   for (Entry& entry : archived) {
     if (entry.trial.time_us && entry.trial.is_thorough) lower_to(leader_us_, *entry.trial.time_us);
@@ -163,14 +191,15 @@ Arm* ShapeSearch::choose_arm() const {
   return chosen;
 }
 
-void ShapeSearch::launch_more(const SearchBudget& budget, const std::stop_token& stop) {
+void ShapeSearch::launch_more(const SearchBudget& budget, SearchDirector* director,
+                              const std::stop_token& stop) {
   // Two more than there are compilers keep the device busy too. But when trials are what is scarce, a
   // strategy must see most results before it chooses again.
   std::size_t window = session_.lab().evaluator.parallelism() + 2;
   if (budget.trials && budget.deadline == Clock::time_point::max())
     window = std::min(window, std::max<std::size_t>(2, *budget.trials / 5));
-  while (running_.size() < window && (!budget.trials || entries_.size() + running_.size() < *budget.trials)) {
-    Arm* arm = choose_arm();
+  while (running_.size() < window && (!budget.trials || trials_begun() < *budget.trials)) {
+    Arm* arm = director != nullptr ? director->choose_arm() : choose_arm();
     if (arm == nullptr) return;
     if (const std::optional<Point> point = arm->next()) {
       running_.push_back({arm, *point, session_.host().start([this, arm, point, stop] {
@@ -186,6 +215,7 @@ void ShapeSearch::collect_finished(std::exception_ptr& failure) {
     try {
       add({each.arm, each.point, each.work.result.get()});
     } catch (const std::exception& error) {
+      each.arm->release(each.point);
       const auto* known = dynamic_cast<const Error*>(&error);
       if (!failure && (known == nullptr || known->kind() != ErrorKind::cancelled))
         failure = std::current_exception();
@@ -194,9 +224,10 @@ void ShapeSearch::collect_finished(std::exception_ptr& failure) {
   });
 }
 
-void ShapeSearch::run(const SearchBudget& budget, const std::function<void()>& on_change) {
+void ShapeSearch::run(const SearchBudget& budget, const std::function<void()>& on_change,
+                      SearchDirector* director) {
   for (const auto& arm : arms_) arm->start_strategy(budget.trials.value_or(0));
-  resume(budget.trials);
+  if (director == nullptr) resume(budget.trials);
   std::stop_source stop;
   // A failure waits until every trial has stopped, since one may be waiting for this thread.
   std::exception_ptr failure;
@@ -204,12 +235,13 @@ void ShapeSearch::run(const SearchBudget& budget, const std::function<void()>& o
     if (failure || session_.wind_down().stop_requested() || Clock::now() >= budget.deadline)
       stop.request_stop();
     try {
-      if (!stop.stop_requested()) launch_more(budget, stop.get_token());
+      if (director != nullptr) director->advance(stop.get_token());
+      if (!stop.stop_requested()) launch_more(budget, director, stop.get_token());
       on_change();
     } catch (...) {
       failure = std::current_exception();
     }
-    if (running_.empty()) break;
+    if (running_.empty() && (director == nullptr || !director->is_busy())) break;
     session_.host().serve();
     collect_finished(failure);
   }

@@ -20,6 +20,10 @@ RewritePlan plan_greedy(const Lineage& lineage, Random& random);
 /// The first is the default.
 std::vector<std::string> rewrite_strategy_names();
 bool is_rewrite_strategy(std::string_view name);
+/// What `--strategy` leaves to the tuner of knobs: the default, if it names a way of rewriting.
+inline std::string tuner_name(const std::string& strategy) {
+  return is_rewrite_strategy(strategy) ? "" : strategy;
+}
 /// Any other name, such as a tuner's, gives the default.
 RewriteStrategy find_rewrite_strategy(std::string_view name);
 
