@@ -103,7 +103,10 @@ Question Dialogue::next_question(std::optional<std::size_t> calls_left) const {
 
 Rewrite& Dialogue::enter(const Exchange& exchange) {
   const QuestionContext context(exchange);
-  if (Rewrite* continued = lineage_.find(context.text("continues"))) return *continued;
+  if (Rewrite* known = lineage_.find(std::to_string(exchange.number))) return *known;
+  if (Rewrite* continued = lineage_.find(context.text("continues"));
+      continued != nullptr && continued->is_answer())
+    return *continued;
   const auto* step = std::ranges::find(step_names.begin() + 1, step_names.end(), context.text("step"));
   const auto kernel_named = [&](const char* key) -> const Rewrite* {
     const Rewrite* found = lineage_.find(context.text(key));

@@ -29,7 +29,7 @@ class Dialogue {
   /// A kernel that no answer of this search wrote. Null if the lineage has it already.
   Rewrite* add_seed(const std::string& name, const std::string& source);
   Question next_question(std::optional<std::size_t> calls_left) const;
-  /// The pending rewrite that an exchange, new or recalled, stands for.
+  /// The rewrite that an exchange, new or recalled, stands for; it is added if need be.
   Rewrite& enter(const Exchange& exchange);
 
   /// With neither, the rewrite is settled.
