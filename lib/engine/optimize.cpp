@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/suggest.hpp"
 #include "engine/engine.hpp"
 #include "engine/final_round.hpp"
 #include "engine/output_folder.hpp"
@@ -128,10 +130,18 @@ class Optimization {
   std::size_t failed_shapes_ = 0;
 };
 
+void check_strategy_name(const Options& options) {
+  std::vector<std::string> names = strategy_names();
+  std::ranges::move(rewrite_strategy_names(), std::back_inserter(names));
+  if (options.plugins) std::ranges::move(options.plugins->strategies.names(), std::back_inserter(names));
+  if (!options.strategy.empty() && std::ranges::find(names, options.strategy) == names.end())
+    fail_input("unknown strategy \"{}\"{}", options.strategy, suggest(options.strategy, names));
+}
+
 }  // namespace
 
 Json optimize(const Task& task, const Options& options, Hooks& hooks) {
-  make_strategy(tuner_name(options.strategy));  // An unknown name is refused before any work.
+  check_strategy_name(options);  // An unknown name is refused before any work.
   prepare_output_folder(options.out);
   const Options prepared = prepare_rewriting(with_task_budget(options, task));
   Json result = Optimization(with_cutlass(task, options), prepared, hooks).run();

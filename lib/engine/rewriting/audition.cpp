@@ -114,19 +114,7 @@ bool Audition::start_check_or_profile(const std::stop_token& stop) {
         [&examiner, variant, stop] { return examiner.run_suite(variant, Depth::leader, stop); });
     return true;
   }
-  if (!session_.options().profiles_trials) return false;
-  profile_ = session_.host().start([this, &examiner, variant, stop]() -> std::string {
-    try {
-      return describe_profile(profile_variant(session_, examiner, variant, ProfileDepth::full, stop));
-    } catch (const Rejection&) {
-      return {};  // The verdict is the checks' to give.
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::cancelled) throw;
-      session_.lab().warnings.add(fmt::format("the model was given no profile: {}", error.what()));
-      return {};
-    }
-  });
-  return true;
+  return false;
 }
 
 bool Audition::advance(bool may_have_trials, const std::stop_token& stop) {

@@ -1,0 +1,193 @@
+"""The rewrite loop, with a script or the test itself as the model."""
+
+import json
+import signal
+import sqlite3
+import sys
+import time
+
+import pytest
+from kernels import WASTE, kernel, write_task
+
+# It answers by the exchange's number, or else by the kernel that it is asked to work on.
+MODEL = """
+import json, os, pathlib, sys, time
+name = os.environ["KF_EXCHANGE"]
+prompt = sys.stdin.read()
+with open("asked.log", "a") as log:
+    log.write(name + "\\n")
+pathlib.Path(name + ".seen").write_text(prompt)
+script = json.load(open("script.json"))
+number = str(int(name.rsplit("-", 1)[1]))
+if number in script:
+    answer = script[number]
+else:
+    parent = prompt.rpartition("# The kernel to work on")[2]
+    ways = next(ways for mark, ways in script.items() if mark in parent and not mark.isdigit())
+    answer = ways[int(number) % len(ways)]
+caller = os.getppid()
+while answer == "hang" and os.getppid() == caller:
+    time.sleep(0.1)
+sys.exit("out of order") if answer == "fail" else print(answer)
+"""
+RIGHT = "y[i] = 2 * x[i];"
+
+
+def slow(steps, body=RIGHT):
+    return f"{WASTE.replace('WASTE', str(steps))}\n{body}"
+
+
+def whole(*words, **keys):
+    return f"Idea: do less\n```opencl\n{kernel(*words, **keys)}```"
+
+
+def edit(search, replacement):
+    return f"<<<<<<< SEARCH\n{search}\n=======\n{replacement}\n>>>>>>> REPLACE"
+
+
+def scripted(kf, script):
+    kf.write("model.py", MODEL)
+    kf.write("script.json", script)
+    return f"--model=command:{sys.executable} -S model.py"
+
+
+def asked(kf):
+    return (kf.folder / "asked.log").read_text().split()
+
+
+def test_each_bad_answer_gets_its_reason_and_the_good_one_wins_at_its_best_knobs(kf):
+    task = write_task(kf, kernel(slow(1000)), vary={"N": [1, 5000]})
+    kf.write("private.h", "the password is swordfish")
+    tunable = whole(slow("STEPS"), ["tune STEPS = 4000, 0"])
+    answers = [
+        (tunable[:-40], "unusable", "cut short"),
+        ("fail", "unusable", "out of order"),
+        (edit("y[i] = 3;", ""), "unusable", "does not apply"),
+        (whole('#include "private.h"'), "invalid", "is refused"),
+        (whole(RIGHT, ["tune"]), "invalid", "rewrite-5.cl:1"),
+        (whole("y[i] = oops;"), "compile_error", "oops"),
+        # Slower than the start, and wrong only on inputs that a first trial does not try.
+        (whole(slow(2000, "y[i] = fabs(x[i]) > 5000 ? 0 : 2 * x[i];")), "wrong", "expected"),
+        (tunable, "correct", ""),
+    ]
+    model = scripted(kf, {str(index + 1): answer[0] for index, answer in enumerate(answers)})
+    result = kf.result("optimize", task, model, "--model-calls=7", "--model-parallel=1", "--out=out")
+
+    shape = result["shapes"][0]
+    for rewrite, (_, outcome, reason) in zip(shape["rewrites"][1:], answers, strict=True):
+        assert (rewrite["outcome"], reason in rewrite.get("reason", "")) == (outcome, True), rewrite
+    assert (shape["rewritten"], shape["certified"], shape["knobs"]) == (True, True, {"STEPS": 0})
+    assert (result["stopped"], result["models"]["calls"]) == ("budget", 7)
+    prompts = [path.read_text() for path in sorted(kf.folder.glob("*.seen"))]
+    assert "oops" in prompts[-1]
+    assert "swordfish" not in "".join(prompts) + json.dumps(result)
+    with sqlite3.connect(kf.archive) as archive:
+        [(record,)] = archive.execute("SELECT record FROM rewrites WHERE name = '8'")
+    assert json.loads(record)["cell"].keys() == {"memory", "algorithm", "coordination"}
+
+    with sqlite3.connect(kf.archive) as archive:
+        archive.execute("DELETE FROM exchanges")
+    replay = kf.run("optimize", task, "--model=replay:out/exchanges", "--no-certify")
+    assert "rewrite-8.cl STEPS=0" in replay.stdout
+    assert "do less" in replay.stdout
+    assert len(asked(kf)) == len(answers)
+
+
+def test_a_folder_is_answered_in_rounds_starting_from_no_kernel(kf):
+    task = write_task(kf, kernel=None, reference={"kernel": "twice.cl"}, guidance="Double each value.")
+    command = [
+        "optimize",
+        task,
+        "--model=folder:box",
+        "--model-calls=2",
+        "--model-parallel=1",
+        "--model-wait=0",
+    ]
+    result = kf.result(*command)
+    assert (result["stopped"], result["shapes"][0]["source"]) == ("waiting", None)
+    [question] = result["models"]["waiting"]
+    assert "Double each value." in (kf.folder / question["prompt"]).read_text()
+    assert question["answer"] in kf.run(*command).stdout
+
+    kf.write(question["answer"], whole("y[i] = 3 * x[i];"))
+    [question] = kf.result(*command)["models"]["waiting"]
+    assert "fails as wrong" in (kf.folder / question["prompt"]).read_text()
+
+    kf.write(question["answer"], "```\n" + edit("y[i] = 3 * x[i];", "y[i] = x[i] + x[i];") + "\n```")
+    result = kf.result(*command, "--no-certify")
+    assert result["stopped"] == "budget"
+    assert "x[i] + x[i]" in result["shapes"][0]["source"]
+
+
+def test_no_answer_is_lost_or_asked_for_again_after_a_kill(kf):
+    task = write_task(kf, kernel(slow(1000)))
+    script = {"1": whole(), "2": "hang", "3": "No idea."}
+    command = [
+        "optimize",
+        task,
+        scripted(kf, script),
+        "--model-calls=3",
+        "--model-parallel=3",
+        "--no-certify",
+    ]
+    process = kf.start(*command)
+    deadline = time.monotonic() + 120
+    while not (kf.folder / "asked.log").exists() or len(asked(kf)) < 3 or answered(kf) < 2:
+        assert process.poll() is None
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    process.send_signal(signal.SIGKILL)
+    process.communicate()
+
+    kf.write("script.json", {"2": "Nor have I."})
+    result = kf.result(*command)
+    assert sorted(name[-1] for name in asked(kf)) == ["1", "2", "2", "3"]
+    assert (result["models"]["recalled"], result["shapes"][0]["candidate"]) == (2, "rewrite-1.cl")
+
+
+def answered(kf):
+    with sqlite3.connect(kf.archive) as archive:
+        return archive.execute("SELECT count(*) FROM exchanges WHERE outcome = 'answered'").fetchone()[0]
+
+
+def test_a_later_shape_starts_from_an_earlier_rewrite_and_a_folded_scalar_is_told(kf):
+    task = write_task(kf, kernel(slow(1000)), shapes=[{"N": 4096}, {"N": 2048}])
+    keys = json.loads(task.read_text())
+    keys["args"].append({"name": "factor", "type": "f32", "value": 2})
+    kf.write("task.json", keys)
+    result = kf.result("optimize", task, scripted(kf, {"1": whole()}), "--model-calls=2", "--no-certify")
+    assert len({name[:-4] for name in asked(kf)}) == 2
+    assert [(shape["rewritten"], shape["holds_for"]) for shape in result["shapes"]] == [
+        (True, {"factor": 2})
+    ] * 2
+    assert result["shapes"][1]["rewrites"][2]["outcome"] == "unusable"
+    assert any("factor" in warning for warning in result["warnings"])
+
+
+def test_the_best_kernel_behind_a_slower_one_is_found_by_all_but_greedy_search(kf):
+    quick, detour, best = whole(slow(250)), whole(slow(4000)), whole("y[i] = x[i] + x[i];")
+    model = scripted(kf, {"< 1000;": [detour, quick], "< 250;": [quick], "< 4000;": [best], "+ x[i]": [best]})
+    for strategy in ("map-elites", "mcts", "greedy"):
+        task = write_task(kf, kernel(slow(1000)), name=strategy)
+        flags = ["--model-calls=14", "--model-parallel=1", "--no-certify", "--no-profile"]
+        result = kf.result("optimize", task, model, f"--strategy={strategy}", *flags)
+        assert ("x[i] + x[i]" in result["shapes"][0]["source"]) == (strategy != "greedy"), strategy
+
+
+def test_a_model_that_only_repeats_itself_cannot_keep_a_run_going(kf):
+    model = scripted(kf, {"twice": [whole()]})
+    result = kf.result("optimize", write_task(kf), model, "--evaluations=100", "--no-certify")
+    assert result["evaluations"]["total"] == 1
+    assert any("not asked again" in warning for warning in result["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--strategy=mcts"], "needs a --model"),
+        (["--strategy=map-elite", "--model=folder:box"], 'did you mean "map-elites"'),
+    ],
+)
+def test_bad_options_are_refused(kf, flags, message):
+    run = kf.run("optimize", write_task(kf), *flags)
+    assert (run.status, message in run.stderr) == (2, True), run.stderr
