@@ -133,7 +133,6 @@ class Optimization {
 void check_strategy_name(const Options& options) {
   std::vector<std::string> names = strategy_names();
   std::ranges::move(rewrite_strategy_names(), std::back_inserter(names));
-  if (options.plugins) std::ranges::move(options.plugins->strategies.names(), std::back_inserter(names));
   if (!options.strategy.empty() && std::ranges::find(names, options.strategy) == names.end())
     fail_input("unknown strategy \"{}\"{}", options.strategy, suggest(options.strategy, names));
 }

@@ -169,7 +169,7 @@ def test_the_best_kernel_behind_a_slower_one_is_found_by_all_but_greedy_search(k
     model = scripted(kf, {"< 1000;": [detour, quick], "< 250;": [quick], "< 4000;": [best], "+ x[i]": [best]})
     for strategy in ("map-elites", "mcts", "greedy"):
         task = write_task(kf, kernel(slow(1000)), name=strategy)
-        flags = ["--model-calls=14", "--model-parallel=1", "--no-certify", "--no-profile"]
+        flags = ["--model-calls=14", "--model-parallel=1", "--no-certify"]
         result = kf.result("optimize", task, model, f"--strategy={strategy}", *flags)
         assert ("x[i] + x[i]" in result["shapes"][0]["source"]) == (strategy != "greedy"), strategy
 
