@@ -26,7 +26,7 @@ kf_add_layer(evaluate USES kf_worker kf_archive)
 target_include_directories(kf_evaluate SYSTEM PRIVATE ${KF_NATS_INCLUDE_DIR})
 kf_add_layer(templates USES kf_task)
 kf_add_layer(llm USES kf_archive)
-kf_add_layer(search USES kf_task Eigen3::Eigen)
+kf_add_layer(search USES kf_task kf_llm Eigen3::Eigen)
 kf_add_layer(engine USES kf_evaluate kf_runtime kf_templates kf_llm kf_search)
 # GCC 12 and 13 take a copy of an empty std::optional for a read of its value (GCC bug 80635).
 target_compile_options(kf_engine PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

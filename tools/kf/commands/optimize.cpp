@@ -4,6 +4,7 @@
 
 #include "library.hpp"
 #include "model_flags.hpp"
+#include "model_summary.hpp"
 
 namespace kf::cli {
 namespace {
@@ -17,6 +18,8 @@ std::string summarize_shape(const Json& shape, const Json& certificates) {
   std::string text = "\n" + (shape["shape"].empty() ? "" : format_pairs(shape["shape"]) + ": ");
   if (shape.contains("error")) {
     text += "no winner\n";
+  } else if (shape["source"].is_null()) {
+    text += "no kernel works yet\n";
   } else if (!shape["improved"].get<bool>()) {
     text += fmt::format("{}; nothing was confirmed faster than the first kernel\n",
                         format_time(shape["baseline_us"]));
@@ -61,6 +64,7 @@ std::string summarize_optimize(const Invocation& invocation, const Json& result)
                       result["speedup"].get<double>(), text_of(counts["total"]),
                       result["time"]["total_s"].get<double>(), verdicts, text_of(counts["cached"]),
                       text_of(result["stopped"]));
+  text += summarize_rewriting(result);
   return text + (invocation.options.contains("out")
                      ? fmt::format("The winners and certificate.json are in {}\n",
                                    text_of(result.value("out", invocation.options["out"])))
