@@ -1,8 +1,7 @@
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "engine/certificate.hpp"
 #include "engine/engine.hpp"
+#include "engine/given_candidate.hpp"
 #include "engine/output_folder.hpp"
 #include "task/knobs.hpp"
 
@@ -10,32 +9,6 @@ namespace kf {
 namespace {
 
 constexpr double sanitizer_limit_s = 30;
-
-/// The starting kernel is what the task's file and its `directives` make together.
-SourceText as_candidate(const Task& task, const SourceText& source) {
-  const bool is_start = task.kernel && source.name == task.kernel->name &&
-                        source.folder == task.kernel->folder && task.kernel->text.starts_with(source.text);
-  return is_start ? *task.kernel : source;
-}
-
-/// A worker sees only copies of headers, so it is here that a candidate is kept to the task's files.
-void require_own_headers(const Session& session, const Candidate& candidate) {
-  const Task& task = session.lab().task;
-  std::vector<fs::path> folders = task.include;
-  folders.insert(folders.end(), {task.folder, candidate.source().folder});
-  for (const auto& [header, text] : candidate.headers()) {
-    const auto holds = [&, &path = header](const fs::path& folder) {
-      return !fs::path(path).lexically_relative(folder).string().starts_with("..");
-    };
-    if (std::ranges::any_of(folders, holds) ||
-        (session.starting_kernel() && session.starting_kernel()->headers().contains(header)))
-      continue;
-    throw Rejection(
-        Verdict::compile_error,
-        fmt::format("{} includes {}, which lies outside the task's folders; add its folder to \"include\"",
-                    candidate.source().name, header));
-  }
-}
 
 Certification examine(Session& session, Examiner& examiner, const Variant& variant) {
   const CaseResult first = examiner.check_first(variant, session.abandon());
@@ -61,14 +34,10 @@ Json check_shapes(Session& session, const SourceText& source) {
   const Lab& lab = session.lab();
   std::optional<Candidate> candidate;
   try {
-    candidate = Candidate::parse(as_candidate(lab.task, source), lab.task);
-    require_own_headers(session, *candidate);
+    candidate = parse_given_candidate(session, source);
   } catch (const Rejection& rejection) {
     return verdict_result(session, {rejection.verdict, rejection.what()}, Json::array());
-  } catch (const Error& error) {
-    return verdict_result(session, {Verdict::invalid, error.what()}, Json::array());
   }
-  lab.warnings.add(candidate->warnings());
   const Variant variant{*candidate, default_point(candidate->knobs())};
   Json certificates = Json::array();
   std::optional<std::string> excluded;
@@ -96,9 +65,7 @@ Json check_shapes(Session& session, const SourceText& source) {
 
 Json check(const Task& task, const SourceText& source, const Options& options, Hooks& hooks) {
   prepare_output_folder(options.out);
-  // A winner that was written elsewhere still includes the starting kernel's headers.
-  Task wider = task;
-  if (task.kernel && !task.kernel->folder.empty()) wider.include.push_back(task.kernel->folder);
+  const Task wider = widen_includes(task, options);
   // There is no best so far to finish with.
   const std::stop_callback at_once(hooks.cancellation.wind_down.get_token(),
                                    [&] { hooks.cancellation.abandon.request_stop(); });

@@ -38,7 +38,10 @@ std::string match_expression(std::string_view text) {
     const auto* start = std::find_if(at, text.end(), is_word_letter);
     at = std::find_if_not(start, text.end(), is_word_letter);
     const std::string word = to_lower({start, at});
-    if (word.size() > 1 && word.size() < 60 && !common.contains(word)) words.insert('"' + word + '"');
+    // Names such as conv2d and stencil3d count by their letters too.
+    for (const std::string& form : {word, word.substr(0, word.find_first_of("0123456789"))}) {
+      if (form.size() > 1 && form.size() < 60 && !common.contains(form)) words.insert('"' + form + '"');
+    }
   }
   return fmt::format("{}", fmt::join(words, " OR "));
 }

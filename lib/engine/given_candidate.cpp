@@ -1,0 +1,59 @@
+#include "engine/given_candidate.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "llm/code_search.hpp"
+
+namespace kf {
+namespace {
+
+/// The starting kernel is what the task's file and its `directives` make together.
+SourceText as_candidate(const Task& task, const SourceText& source) {
+  const bool is_start = task.kernel && source.name == task.kernel->name &&
+                        source.folder == task.kernel->folder && task.kernel->text.starts_with(source.text);
+  return is_start ? *task.kernel : source;
+}
+
+/// A worker sees only copies of headers, so it is here that a candidate is kept to the task's files.
+void require_own_headers(const Session& session, const Candidate& candidate) {
+  const Task& task = session.lab().task;
+  std::vector<fs::path> folders = task.include;
+  folders.insert(folders.end(), {task.folder, candidate.source().folder});
+  for (const auto& [header, text] : candidate.headers()) {
+    const auto holds = [&, &path = header](const fs::path& folder) {
+      return !fs::path(path).lexically_relative(folder).string().starts_with("..");
+    };
+    if (std::ranges::any_of(folders, holds) ||
+        (session.starting_kernel() && session.starting_kernel()->headers().contains(header)))
+      continue;
+    throw Rejection(
+        Verdict::compile_error,
+        fmt::format("{} includes {}, which lies outside the task's folders; add its folder to \"include\"",
+                    candidate.source().name, header));
+  }
+}
+
+}  // namespace
+
+Task widen_includes(Task task, const Options& options) {
+  if (task.kernel && !task.kernel->folder.empty()) task.include.push_back(task.kernel->folder);
+  for (const fs::path& folder : cutlass_include_folders(options.llm.cutlass)) task.include.push_back(folder);
+  return task;
+}
+
+Candidate parse_given_candidate(const Session& session, const SourceText& source) {
+  const Lab& lab = session.lab();
+  try {
+    Candidate candidate = Candidate::parse(as_candidate(lab.task, source), lab.task);
+    require_own_headers(session, candidate);
+    lab.warnings.add(candidate.warnings());
+    return candidate;
+  } catch (const Rejection&) {
+    throw;
+  } catch (const Error& error) {
+    throw Rejection(Verdict::invalid, error.what());
+  }
+}
+
+}  // namespace kf

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/session.hpp"
+
+// A kernel file that the user names beside the task, to check, time or tune.
+namespace kf {
+
+/// The task, with the starting kernel's folder and the headers of `--cutlass` on its include path. A winner
+/// that was written elsewhere still includes those.
+Task widen_includes(Task task, const Options& options);
+
+/// Throws Rejection for broken directives, or for a header outside the task's folders.
+Candidate parse_given_candidate(const Session& session, const SourceText& source);
+
+}  // namespace kf
