@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "library.hpp"
+#include "model_flags.hpp"
 
 namespace kf::cli {
 namespace {
@@ -32,6 +33,7 @@ Command check_command() {
           with_run_flags({
               {"out", "DIR", "Write certificate.json and check.json here"},
               {"check-seed", "N", "The same N gives the same cases (default: fresh ones)"},
+              cutlass_flag,
           }),
           "Exits with 1 for any verdict but correct. Example: kf check softmax.json rewritten.cu",
           execute_check,
