@@ -1,5 +1,7 @@
 #include "handles.hpp"
 
+#include "engine/plugins.hpp"
+
 namespace kf::capi {
 
 kf_status report_exception(kf_error** error) noexcept {
@@ -36,7 +38,11 @@ const char* kf_version() {
 }
 
 kf_status kf_context_create(const char* config_json, kf_context** out, kf_error** error) {
-  return produce(out, error, [&] { return parse_options(optional_text(config_json), OptionSet::context); });
+  return produce(out, error, [&] {
+    Options defaults = parse_options(optional_text(config_json), OptionSet::context);
+    defaults.plugins = std::make_shared<Plugins>();
+    return defaults;
+  });
 }
 
 void kf_context_destroy(kf_context* context) {

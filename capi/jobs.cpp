@@ -2,6 +2,7 @@
 #include "engine/devices.hpp"
 #include "engine/engine.hpp"
 #include "engine/several_devices.hpp"
+#include "engine/plugins.hpp"
 #include "search/replay.hpp"
 
 using namespace kf;
@@ -44,6 +45,7 @@ kf_status kf_replay(kf_context* context, const char* space_path, const char* opt
                           .first_seed = options.seed,
                           .strategy = options.strategy,
                           .priors = options.priors};
+    request.make_strategy = [&](const std::string& name) { return find_strategy(options, name); };
     request.evaluations = options.evaluations.value_or(request.evaluations);
     request.seeds = options.seeds.value_or(request.seeds);
     request.parallel = options.parallel.value_or(request.parallel);

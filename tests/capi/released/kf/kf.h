@@ -1,0 +1,103 @@
+/* kf makes a GPU kernel faster and checks that it is still right. This is its stable C API.
+ *
+ * - Every function that can fail returns a kf_status. If `error` is not null, it receives an error to destroy
+ *   on failure, and null on success. `*out` is null on failure.
+ * - Strings are UTF-8. Inputs are copied; a returned string belongs to its handle.
+ * - Handles may be shared between threads, and destroyed once no call is using them.
+ * - The library never prints, exits, installs a signal handler or loads a GPU driver into this process.
+ */
+#ifndef KF_KF_H
+#define KF_KF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-*,performance-enum-size): this is C99. */
+typedef int32_t kf_status;
+enum {
+  KF_OK = 0,
+  KF_BAD_INPUT = 2, /* The message gives the file, the place and the cause. */
+  KF_MISSING = 3,   /* Something is missing on this machine; the message gives the remedy. */
+  KF_INTERNAL = 4,
+  KF_CANCELLED = 5 /* Stopped before there was anything to return. */
+};
+
+typedef struct kf_context kf_context;
+typedef struct kf_task kf_task;
+typedef struct kf_result kf_result;
+typedef struct kf_error kf_error;
+
+/* One case for a reference callback. Everything in it is valid only during the call. */
+typedef struct kf_reference_call {
+  size_t struct_size;
+  size_t size_count;
+  const int64_t* sizes; /* In the order of the task's first shape. */
+  size_t argument_count;
+  void* const* arguments; /* Host memory, in the task's order; a scalar is a pointer to its value. */
+  const size_t* argument_bytes;
+} kf_reference_call;
+
+/* Zero it and set struct_size; any member may be null. Callbacks run on the thread that called kf. */
+typedef struct kf_callbacks {
+  size_t struct_size;
+  void* user_data;
+  /* Called about ten times a second. Returning nonzero ends the search, as a first kf_cancel does. */
+  int32_t (*progress)(void* user_data, const char* progress_json);
+  /* Computes the outputs from the inputs, in place of the task's reference. Returns nonzero on failure. */
+  int32_t (*reference)(void* user_data, const kf_reference_call* call);
+} kf_callbacks;
+
+/* Such as "0.1.0". */
+const char* kf_version(void);
+
+/* `config_json` may be null. It holds defaults for every call: device, archive, worker_path and limits. */
+kf_status kf_context_create(const char* config_json, kf_context** out, kf_error** error);
+void kf_context_destroy(kf_context* context);
+
+/* Reads a task file or a T1 file. */
+kf_status kf_task_load(kf_context* context, const char* path, kf_task** out, kf_error** error);
+/* The same from text; its paths are relative to the working folder. */
+kf_status kf_task_parse(kf_context* context, const char* text, kf_task** out, kf_error** error);
+void kf_task_destroy(kf_task* task);
+
+/* Each of these does what the command of its name does, and its result holds that command's JSON.
+ * `options_json` and `callbacks` may be null. Option keys are the flags: {"evaluations": 20, "time": "30s"}.
+ */
+kf_status kf_optimize(kf_context* context, const kf_task* task, const char* options_json,
+                      const kf_callbacks* callbacks, kf_result** out, kf_error** error);
+/* A wrong candidate is a success whose result has another verdict than "correct". */
+kf_status kf_check(kf_context* context, const kf_task* task, const char* candidate_path,
+                   const char* options_json, const kf_callbacks* callbacks, kf_result** out,
+                   kf_error** error);
+kf_status kf_space(kf_context* context, const kf_task* task, kf_result** out, kf_error** error);
+kf_status kf_devices(kf_context* context, kf_result** out, kf_error** error);
+kf_status kf_replay(kf_context* context, const char* space_path, const char* options_json, kf_result** out,
+                    kf_error** error);
+kf_status kf_init_task(kf_context* context, const char* kernel_path, const char* options_json,
+                       kf_result** out, kf_error** error);
+
+/* Stops the calls now running on `context`; safe from any thread, but not from a signal handler.
+ * kf_optimize then confirms and returns its best so far. A second kf_cancel abandons that too. */
+void kf_cancel(kf_context* context);
+
+const char* kf_result_json(const kf_result* result);
+/* Of kf_optimize: the geometric mean over shapes, and the winner's text for one shape. 0 or null otherwise.
+ */
+double kf_result_speedup(const kf_result* result);
+const char* kf_result_source(const kf_result* result, size_t shape_index);
+void kf_result_destroy(kf_result* result);
+
+kf_status kf_error_status(const kf_error* error);
+const char* kf_error_message(const kf_error* error);
+void kf_error_destroy(kf_error* error);
+/* NOLINTEND(modernize-*,performance-enum-size) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
