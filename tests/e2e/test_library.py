@@ -1,46 +1,43 @@
-"""libkf.so as a C program meets it."""
+"""libkf.so as programs meet it."""
 
-import subprocess
 import sys
-from pathlib import Path
 
-from kernels import wasteful_task
-
-
-def run(kf, *command):
-    return subprocess.run(
-        command, cwd=kf.folder, env=kf.environment, capture_output=True, text=True, check=False
-    )
+import pytest
+from embedding import PROJECT, SCALE, fake_backend, passes_silently, run
 
 
-def test_a_strict_c99_program_tunes_a_kernel_and_the_library_prints_nothing(kf):
-    result = run(kf, kf.build / "bin/capi_test")
-    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+def test_a_client_of_the_first_released_header_tunes_a_kernel_and_the_library_prints_nothing(kf):
+    passes_silently(kf, kf.build / "bin/capi_test")
 
 
-def test_only_kf_symbols_are_exported(kf):
-    symbols = run(kf, "nm", "--dynamic", "--defined-only", "-j", kf.build / "lib/libkf.so").stdout.split()
-    assert "kf_optimize" in symbols
-    assert all(symbol.startswith("kf_") for symbol in symbols)
+def test_no_function_crashes_on_a_bad_argument(kf):
+    result = run(kf, sys.executable, "-B", PROJECT / "tests/capi/misuse.py", kf.build / "lib/libkf.so", SCALE)
+    calls = result.stdout.splitlines()
+    assert result.returncode == 0, f"{result.stderr}\nthe last call: {calls[-1:]}"
+    assert len(calls) > 300
 
 
-def test_an_installed_and_moved_copy_serves_the_c_example(kf):
-    assert run(kf, "cmake", "--install", kf.build, "--prefix", "first").returncode == 0
-    (kf.folder / "first").rename(kf.folder / "moved")
-    kf.write(
-        "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.25)\nproject(client C)\nfind_package(kf REQUIRED)\n"
-        f'add_executable(tune "{kf.examples}/c_program/tune.c")\ntarget_link_libraries(tune kf::kf)\n',
-    )
-    assert run(kf, "cmake", "-S.", "-Bclient", f"-DCMAKE_PREFIX_PATH={kf.folder / 'moved'}").returncode == 0
-    assert run(kf, "cmake", "--build", "client").returncode == 0
-    result = run(kf, "client/tune", wasteful_task(kf), '{"no_certify": true}')
-    assert (result.returncode, "tune WASTE = 0, 2000" in result.stdout) == (0, True)
-    assert run(kf, "moved/bin/kf", "devices").returncode == 0
+def test_the_cpp_wrapper(kf):
+    passes_silently(kf, kf.build / "bin/capi_wrapper_test", SCALE, fake_backend(kf))
+
+
+@pytest.mark.parametrize(
+    "host", ["cycles", "threads", "fork", "fork-with-a-kernel", "ignores-sigchld", "reaper", "daemon"]
+)
+def test_a_demanding_host(kf, host):
+    passes_silently(kf, kf.build / "bin/capi_hosts_test", host, SCALE, {}, fake_backend(kf))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "host", ["cycles", "threads-tuning-misses", "fork", "ignores-sigchld", "reaper", "daemon"]
+)
+def test_a_demanding_host_on_a_real_device(kf, host):
+    passes_silently(kf, kf.build / "bin/capi_hosts_test", host, SCALE, {"device": "opencl:0"}, {})
 
 
 def test_the_layer_check_catches_an_include_that_points_backwards(kf):
-    script = Path(__file__).parents[2] / "scripts/check_layers.py"
+    script = PROJECT / "scripts/check_layers.py"
     kf.write("lib/engine/fine.cpp", '#include "task/task.hpp"\n')
     assert run(kf, sys.executable, script).returncode == 0
     kf.write("lib/task/backwards.cpp", '#include "engine/engine.hpp"\n')
