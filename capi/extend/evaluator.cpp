@@ -1,7 +1,7 @@
+#include <algorithm>
 #include <condition_variable>
-#include <set>
 
-#include "base/hash.hpp"
+#include "evaluate/fleet/blobs.hpp"
 #include "evaluate/pool/run_folder.hpp"
 #include "remote_job.hpp"
 #include "table.hpp"
@@ -37,17 +37,8 @@ class HostEvaluator final : public Evaluator {
     return std::clamp<std::size_t>((*table_)->parallelism, 1, most);
   }
 
-  std::string put_blob(const std::function<void(const Sink&)>& produce) override {
-    std::string bytes;
-    produce([&](std::string_view piece) { bytes += piece; });
-    std::string hash = sha256(bytes);
-    write_file(blobs_.path() / hash, bytes);
-    return hash;
-  }
-
-  void get_blob(const std::string& hash, const Sink& sink) override {
-    stream_file(blobs_.path() / hash, sink);
-  }
+  std::string put_blob(const ByteSource& source) override { return blobs_.put(source); }
+  void get_blob(const std::string& hash, const Sink& sink) override { blobs_.get(hash, sink); }
 
   JobResult execute(const Job& job, std::stop_token stop) override {
     const auto mailbox = std::make_shared<kf_remote_job::Mailbox>();
@@ -80,22 +71,17 @@ class HostEvaluator final : public Evaluator {
 
   /// The contents of every stored blob whose hash stands in the request.
   std::vector<std::string> blobs_of(const Job& job) const {
-    constexpr std::size_t hash_digits = 64;
-    std::set<std::string> hashes;
-    for (std::size_t at = 0, end = 0; at < job.request.size(); at = end + 1) {
-      end = std::min(job.request.find_first_not_of("0123456789abcdef", at), job.request.size());
-      if (end - at == hash_digits) hashes.insert(job.request.substr(at, hash_digits));
-    }
     std::vector<std::string> contents;
-    for (const std::string& hash : hashes) {
-      if (fs::exists(blobs_.path() / hash)) contents.push_back(read_file(blobs_.path() / hash));
+    for (const std::string& hash : fleet::hashes_in(job.request)) {
+      if (blobs_.size_of(hash)) contents.push_back(read_file(blobs_.path() / hash));
     }
     return contents;
   }
 
   SharedTable<kf_evaluator> table_;
   OnCaller on_caller_;
-  RunFolder blobs_;
+  RunFolder folder_;
+  BlobFolder blobs_{folder_.path()};
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
+#include "device/plugin/backend.hpp"
 #include "evaluate/precision_audit.hpp"
 #include "task/knobs.hpp"
 
@@ -90,6 +91,10 @@ Json describe_checks(const Lab& lab, const Sizes& shape, const Certification& fo
   const bool has_other_sizes = std::ranges::any_of(
       suite.cases, [&](const CaseResult& each) { return each.passed() && each.tried.sizes != shape; });
   const bool controls_memory = lab.device.language == Language::cuda || lab.device.is_cpu;
+  const bool is_plugin = lab.backend.name() == plugin::backend_name;
+  const auto if_controlled = [&](const char* reason) {
+    return is_plugin ? unless(false, "a plug-in back end cannot do this") : unless(controls_memory, reason);
+  };
 
   Json checks = Json::array();
   checks.push_back(check_entry("every output element against the reference", found.skipped_because, failure));
@@ -99,14 +104,16 @@ Json describe_checks(const Lab& lab, const Sizes& shape, const Certification& fo
   checks.push_back(
       check_entry("other sizes",
                   unless(has_other_sizes, "`vary` offers none that the kernel and the reference both take")));
-  checks.push_back(check_entry("poisoned outputs, scratch and shared memory", cut_short));
-  checks.push_back(check_entry("inputs, bands and variables unchanged", cut_short));
-  checks.push_back(check_entry("guard pages", unless(controls_memory, "OpenCL cannot unmap a GPU's memory")));
+  checks.push_back(check_entry(
+      is_plugin ? "poisoned outputs and scratch" : "poisoned outputs, scratch and shared memory", cut_short));
+  checks.push_back(check_entry(
+      is_plugin ? "inputs and bands unchanged" : "inputs, bands and variables unchanged", cut_short));
+  checks.push_back(check_entry("guard pages", if_controlled("OpenCL cannot unmap a GPU's memory")));
   checks.push_back(
       check_entry("repeated runs under disturbed scheduling",
-                  unless(controls_memory, "OpenCL runs one kernel at a time here; runs were only repeated")));
+                  if_controlled("OpenCL runs one kernel at a time here; runs were only repeated")));
   checks.push_back(check_entry(
-      "precision audit",
+      is_plugin ? "precision audit of the source alone" : "precision audit",
       unless(is_audited(lab.task), "the task's precision and output types allow approximations")));
   if (found.sanitizers.empty()) {
     for (const Sanitizer& sanitizer : lab.backend.sanitizers(false))

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/lines.hpp"
 #include "device/backends.hpp"
+#include "device/plugin/backend.hpp"
 
 namespace kf {
 
@@ -28,12 +29,18 @@ std::string crash_reason(const JobResult& result) {
 
 ProbeReply probe_devices(Evaluator& evaluator, Language language, const std::stop_token& stop) {
   try {
-    make_backend(language);
+    if (evaluator.name() != plugin::backend_name) make_backend(language);
   } catch (const Error& absent) {
     return {.problem = absent.what()};
   }
-  const JobResult result =
-      execute_job(evaluator, {.device = {.language = language}, .request = "{}", .limit_s = 120}, stop);
+  JobResult result;
+  try {
+    result =
+        execute_job(evaluator, {.device = {.language = language}, .request = "{}", .limit_s = 120}, stop);
+  } catch (const TransientRejection& lost) {
+    return {.problem = fmt::format("the evaluator {} lost the job that lists them: {}", evaluator.name(),
+                                   lost.what())};
+  }
   if (result.outcome == JobResult::Outcome::timed_out)
     return {.problem = "the driver hung while listing its devices"};
   if (result.outcome == JobResult::Outcome::crashed)
