@@ -1,3 +1,5 @@
+#include "search/rewrite/strategy.hpp"
+
 #include <algorithm>
 #include <set>
 
@@ -160,7 +162,7 @@ kf_status kf_context_add_strategy(kf_context* context, const kf_strategy* strate
     Plugins& plugins = *required(context, "context")->defaults.plugins;
     const auto table = std::make_shared<Table<kf_strategy>>(strategy, "strategy");
     required((*table)->ask, "strategy->ask");
-    if (const auto built_in = strategy_names(); std::ranges::find(built_in, table->name()) != built_in.end())
+    if (std::ranges::count(strategy_names(), table->name()) > 0 || is_rewrite_strategy(table->name()))
       fail_input("kf has a strategy named \"{}\" already", table->name());
     add_table<HostStrategy>(plugins.strategies, table);
   });

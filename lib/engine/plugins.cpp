@@ -31,14 +31,18 @@ OnCaller on_present_thread(HostThread* host) {
 
 }  // namespace
 
+std::vector<std::string> strategy_names(const Options& options) {
+  std::vector<std::string> names = strategy_names();
+  std::ranges::move(plugins_of(options).strategies.names(), std::back_inserter(names));
+  return names;
+}
+
 std::unique_ptr<SearchStrategy> find_strategy(const Options& options, const std::string& name) {
-  const auto& added = plugins_of(options).strategies;
-  if (auto strategy = added.make(name)) return strategy;
-  std::vector<std::string> known = strategy_names();
-  if (name.empty() || std::ranges::find(known, name) != known.end() || added.names().empty())
-    return make_strategy(name);
-  std::ranges::move(added.names(), std::back_inserter(known));
-  refuse_plugin_name("strategy", name, known);
+  if (auto strategy = plugins_of(options).strategies.make(name)) return strategy;
+  const std::vector<std::string> known = strategy_names(options);
+  if (!name.empty() && std::ranges::find(known, name) == known.end())
+    refuse_plugin_name("strategy", name, known);
+  return make_strategy(name);
 }
 
 std::vector<std::unique_ptr<KernelTemplate>> find_templates(const Options& options, const Task& task) {

@@ -68,6 +68,8 @@ constexpr std::string_view host_model_prefix = "callback:";
 
 // Call each of these on the thread that called kf.
 
+/// The built-in tuners' and the host's.
+std::vector<std::string> strategy_names(const Options& options);
 /// The host's strategy of this name, or else a built-in one. Throws bad_input for an unknown name.
 std::unique_ptr<SearchStrategy> find_strategy(const Options& options, const std::string& name);
 /// The built-in templates if the task has an operation, and then the host's.
