@@ -20,6 +20,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitize.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(lib)

@@ -28,14 +28,7 @@ endforeach()
 # The templates' tests run their kernels.
 target_link_libraries(test_templates PRIVATE kf_device)
 
-# C programs that see kf.h alone. tests/e2e runs them.
-add_executable(capi_test capi/capi_test.c)
-add_executable(example_tune ${PROJECT_SOURCE_DIR}/examples/c_program/tune.c)
-foreach(program capi_test example_tune)
-  set_target_properties(${program} PROPERTIES C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
-  target_compile_options(${program} PRIVATE -pedantic-errors)
-  target_link_libraries(${program} PRIVATE kf::kf kf_options Threads::Threads)
-endforeach()
+add_subdirectory(capi)
 
 # The system's interpreter comes first, since that is where `./dev test` installs pytest and NumPy.
 find_program(KF_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -159,4 +159,6 @@ void kf_error_destroy(kf_error* error);
 }
 #endif
 
+#include "kf/extend.h"
+
 #endif

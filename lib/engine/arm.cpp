@@ -4,10 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "engine/plugins.hpp"
 #include "search/rewrite/strategy.hpp"
-#include "search/strategies.hpp"
 #include "task/knobs.hpp"
-#include "templates/builtin.hpp"
 
 namespace kf {
 namespace {
@@ -78,7 +77,7 @@ std::string Arm::memory_key() const {
 
 void Arm::start_strategy(std::size_t budget) {
   Archive& archive = session_.lab().archive;
-  strategy_ = make_strategy(tuner_name(session_.options().strategy));
+  strategy_ = find_strategy(session_.options(), tuner_name(session_.options().strategy));
   SearchProblem problem{space_.get(), record_.shape,           session_.options().seed,
                         budget,       archive.priors(record_), archive.memory(memory_key())};
   has_priors_ = !problem.priors.empty();
@@ -140,8 +139,7 @@ std::vector<std::unique_ptr<Arm>> make_arms(Session& session, Examiner& examiner
     arms.push_back(std::make_unique<Arm>(session, examiner, identity, start->candidate.source().name,
                                          start->candidate, std::vector<Point>{start->point}));
   }
-  if (lab.task.operation_json.empty()) return arms;
-  for (const auto& source : builtin_templates()) {
+  for (const auto& source : find_templates(session.options(), lab.task)) {
     for (const TemplateCandidate& offer :
          source->generate({lab.task.operation_json, examiner.shape(), lab.task.precision, lab.device})) {
       try {

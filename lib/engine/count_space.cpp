@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "engine/devices.hpp"
 #include "engine/engine.hpp"
-#include "templates/builtin.hpp"
+#include "engine/plugins.hpp"
 
 namespace kf {
 namespace {
@@ -19,10 +19,10 @@ Json describe_count(const SpaceSize& size) {
   return count;
 }
 
-std::vector<Candidate> template_candidates(const Task& task, const Sizes& shape, const DeviceInfo& device) {
+std::vector<Candidate> template_candidates(const Task& task, const Options& options, const Sizes& shape,
+                                           const DeviceInfo& device) {
   std::vector<Candidate> candidates;
-  if (task.operation_json.empty()) return candidates;
-  for (const auto& source : builtin_templates()) {
+  for (const auto& source : find_templates(options, task)) {
     for (const TemplateCandidate& offer :
          source->generate({task.operation_json, shape, task.precision, device})) {
       candidates.push_back(Candidate::parse({offer.name, offer.source, device.language}, task));
@@ -39,7 +39,7 @@ Json count_space(const Task& task, const Options& options) {
   const std::optional<Candidate> start =
       task.kernel ? std::optional(Candidate::parse(*task.kernel, task)) : std::nullopt;
   DeviceInfo device;
-  if (!task.operation_json.empty() || start->space_needs_device()) {
+  if (!find_templates(options, task).empty() || start->space_needs_device()) {
     const std::optional<Language> language = start ? std::optional(task.kernel->language) : std::nullopt;
     Warnings ignored;
     device = choose_device(*make_evaluator(options, ignored), options.device, language, {}).info;
@@ -47,7 +47,7 @@ Json count_space(const Task& task, const Options& options) {
   Json shapes = Json::array();
   Json result{{"format", 1}};
   for (const Sizes& shape : task.shapes) {
-    std::vector<Candidate> candidates = template_candidates(task, shape, device);
+    std::vector<Candidate> candidates = template_candidates(task, options, shape, device);
     if (start) candidates.push_back(*start);
     SpaceSize total;
     for (const Candidate& candidate : candidates) {

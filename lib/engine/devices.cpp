@@ -9,6 +9,8 @@
 #include "base/error.hpp"
 #include "base/lines.hpp"
 #include "device/backends.hpp"
+#include "device/plugin/backend.hpp"
+#include "engine/plugins.hpp"
 #include "evaluate/fleet/client.hpp"
 #include "evaluate/jobs.hpp"
 #include "evaluate/pool/local_pool.hpp"
@@ -60,14 +62,16 @@ std::vector<Language> languages_to_try(std::optional<Language> language) {
   return language ? std::vector{*language} : std::vector{Language::cuda, Language::opencl};
 }
 
-Json describe_backend(Evaluator& evaluator, Language language, const ProbeReply& probe) {
+Json describe_backend(const Options& options, Evaluator& evaluator, Language language,
+                      const ProbeReply& probe) {
   Json backend{{"name", to_string(language)}, {"available", !probe.devices.empty()}};
   if (probe.devices.empty()) {
     backend["reason"] = probe.problem;
     return backend;
   }
   backend["sandbox"] = probe.sandbox_problem.empty() ? "on" : probe.sandbox_problem;
-  for (const Sanitizer& sanitizer : evaluator.sanitizers(*make_backend(language), probe.devices[0], false)) {
+  const std::unique_ptr<Backend> chosen = plugin::choose_backend(options.libraries, language);
+  for (const Sanitizer& sanitizer : evaluator.sanitizers(*chosen, probe.devices[0], false)) {
     backend["sanitizers"][sanitizer.name] =
         sanitizer.command.empty() ? "missing: " + sanitizer.remedy : "available";
   }
@@ -92,9 +96,12 @@ void add_fleet_to_listing(const fleet::Client& client, Json& listing) {
 
 }  // namespace
 
-std::unique_ptr<Evaluator> make_evaluator(const Options& options, Warnings& warnings) {
+std::unique_ptr<Evaluator> make_evaluator(const Options& options, Warnings& warnings, HostThread* host) {
+  if (!options.fleet.url.empty() && (!options.evaluator.empty() || options.libraries != PluginLibraries{}))
+    fail_input("option fleet: a fleet cannot be combined with an evaluator or a plug-in library");
+  if (!options.evaluator.empty()) return make_host_evaluator(options, host);
   if (options.fleet.url.empty())
-    return make_local_pool(options.worker_path, options.jobs.value_or(available_cores()));
+    return make_local_pool(options.worker_path, options.jobs.value_or(available_cores()), options.libraries);
   // Each trial in flight has a thread.
   constexpr std::size_t most_fleet_jobs = 1024;
   return fleet::connect_client(options.fleet, options.jobs.value_or(most_fleet_jobs), warnings);
@@ -169,7 +176,7 @@ Json list_devices(const Options& options) {
   Json listing{{"format", 1}, {"devices", Json::array()}, {"backends", Json::array()}};
   for (const Language language : all_languages) {
     const ProbeReply probe = probe_devices(*evaluator, language, {});
-    listing["backends"].push_back(describe_backend(*evaluator, language, probe));
+    listing["backends"].push_back(describe_backend(options, *evaluator, language, probe));
     for (const DeviceInfo& device : probe.devices) {
       listing["devices"].push_back({{"id", device.id},
                                     {"name", device.name},

@@ -11,8 +11,12 @@
 
 namespace kf {
 
-/// The fleet if the options name one, and otherwise workers on this machine.
-std::unique_ptr<Evaluator> make_evaluator(const Options& options, Warnings& warnings);
+class HostThread;
+
+/// The fleet or the host's evaluator if the options name one, and otherwise workers on this machine. Without
+/// `host`, only the present thread may use a host's evaluator.
+std::unique_ptr<Evaluator> make_evaluator(const Options& options, Warnings& warnings,
+                                          HostThread* host = nullptr);
 
 struct ChosenDevice {
   DeviceInfo info;

@@ -6,11 +6,11 @@
 #include "engine/engine.hpp"
 #include "engine/final_round.hpp"
 #include "engine/output_folder.hpp"
+#include "engine/plugins.hpp"
 #include "engine/result.hpp"
 #include "engine/rewriting/rewriter.hpp"
 #include "engine/t4.hpp"
 #include "engine/task_budget.hpp"
-#include "search/strategies.hpp"
 #include "task/knobs.hpp"
 
 namespace kf {
@@ -131,7 +131,7 @@ class Optimization {
 };
 
 void check_strategy_name(const Options& options) {
-  std::vector<std::string> names = strategy_names();
+  std::vector<std::string> names = strategy_names(options);
   std::ranges::move(rewrite_strategy_names(), std::back_inserter(names));
   if (!options.strategy.empty() && std::ranges::find(names, options.strategy) == names.end())
     fail_input("unknown strategy \"{}\"{}", options.strategy, suggest(options.strategy, names));

@@ -40,6 +40,12 @@ class OptionValue {
     return list;
   }
 
+  std::vector<std::string> absolute_paths() const {
+    std::vector<std::string> list = texts();
+    for (std::string& path : list) path = fs::absolute(path);
+    return list;
+  }
+
   double dollars() const {
     const std::string written = as_written();
     double number = 0;
@@ -109,6 +115,11 @@ std::vector<OptionRule> option_rules() {
       {"compile-timeout", running, [](Value v, Options& o) { o.limits.compile_s = v.seconds(); }},
       {"jobs", working, [](Value v, Options& o) { o.jobs = std::min(v.whole(1), +most_jobs); }},
       {"worker-path", working, [](Value v, Options& o) { o.worker_path = v.text(); }},
+      {"evaluator", running, [](Value v, Options& o) { o.evaluator = v.text(); }},
+      {"backend-plugin", running, [](Value v, Options& o) { o.libraries.backend = fs::absolute(v.text()); }},
+      {"profiler-plugin", running, [](Value v, Options& o) { o.libraries.profiler = fs::absolute(v.text()); }},
+      {"plugin-read", running, [](Value v, Options& o) { o.libraries.readable = v.absolute_paths(); }},
+      {"plugin-write", running, [](Value v, Options& o) { o.libraries.writable = v.absolute_paths(); }},
       {"out", {optimize, check, init, export_lock}, [](Value v, Options& o) { o.out = v.text(); }},
       {"check-seed", {check}, [](Value v, Options& o) { o.check_seed = v.whole(0); }},
 

@@ -1,7 +1,7 @@
 #include "engine/session.hpp"
 
 #include "base/error.hpp"
-#include "device/backends.hpp"
+#include "device/plugin/backend.hpp"
 #include "task/fixed_data.hpp"
 #include "task/knobs.hpp"
 #include "task/operations/operation.hpp"
@@ -50,12 +50,12 @@ Session::Session(const Task& task, const Options& options, Hooks& hooks, std::op
       start_->space(instance, {});
   }
 
-  evaluator_ = make_evaluator(options, warnings_);
+  evaluator_ = make_evaluator(options, warnings_, &host_);
   const ChosenDevice device =
       host_.await([&] { return choose_device(*evaluator_, options.device, language, abandon()); });
   sandbox_problem_ = device.sandbox_problem;
   if (!sandbox_problem_.empty()) warnings_.add("workers run without a full sandbox: " + sandbox_problem_);
-  backend_ = make_backend(device.info.language);
+  backend_ = plugin::choose_backend(options.libraries, device.info.language);
   archive_.emplace(options.archive.empty() ? default_archive_path() : options.archive, warnings_);
   lab_.emplace(Lab{task, device.info, *backend_, *evaluator_, *archive_, warnings_, options.limits, workload_,
                    options.check_seed});

@@ -8,6 +8,7 @@
 #include "engine/engine.hpp"
 #include "engine/host_thread.hpp"
 #include "engine/output_folder.hpp"
+#include "engine/plugins.hpp"
 
 namespace kf {
 namespace {
@@ -78,7 +79,7 @@ class DeviceRun {
 
 /// Local devices share the cores, a model's exchanges share a folder, and a host's plug-ins need its thread.
 bool can_run_together(const Options& options) {
-  return !options.fleet.url.empty() && options.llm.models.empty() && !options.plugins;
+  return !options.fleet.url.empty() && options.llm.models.empty() && !has_plugins(options);
 }
 
 void run_together(const Task& task, const Hooks& hooks, std::list<DeviceRun>& runs) {

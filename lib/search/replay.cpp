@@ -8,7 +8,6 @@
 
 #include "base/error.hpp"
 #include "search/measured/space_file.hpp"
-#include "search/strategies.hpp"
 
 namespace kf {
 namespace {
@@ -39,7 +38,7 @@ struct ReplayRun {
 ReplayRun run_once(const ReplayRequest& request, const MeasuredSpace& space, SearchProblem problem) {
   ReplayRun run;
   const double started_ms = thread_cpu_ms();
-  const std::unique_ptr<SearchStrategy> strategy = make_strategy(request.strategy);
+  const std::unique_ptr<SearchStrategy> strategy = request.make_strategy(request.strategy);
   strategy->start(std::move(problem));
   std::deque<Point> running;
   while (true) {
@@ -79,7 +78,7 @@ Json replay(const ReplayRequest& request) {
   if (request.evaluations == 0) fail_input("evaluations must be at least 1");
   if (request.seeds == 0) fail_input("seeds must be at least 1");
   if (request.parallel == 0) fail_input("parallel must be at least 1");
-  const std::string strategy(make_strategy(request.strategy)->name());
+  const std::string strategy(request.make_strategy(request.strategy)->name());
   std::vector<std::string> left_out;
   const MeasuredSpace space = read_space_file(request.space, &left_out);
   const std::optional<double> optimum_us = space.optimum_us();

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "base/json.hpp"
+#include "search/strategies.hpp"
 
 namespace kf {
 
@@ -18,6 +20,7 @@ struct ReplayRequest {
   std::string strategy;  ///< Empty for the default.
   std::vector<std::filesystem::path> priors;
   std::size_t parallel = 1;  ///< Trials in flight: a result is told only once this many are running.
+  std::function<std::unique_ptr<SearchStrategy>(const std::string&)> make_strategy = kf::make_strategy;
 };
 
 /// Scores a strategy on a measured space: {"format": 1, "fraction_of_optimum": 0.93, ...}.

@@ -4,7 +4,8 @@
 #include <sys/resource.h>
 
 #include "base/error.hpp"
-#include "device/backends.hpp"
+#include "device/plugin/backend.hpp"
+#include "device/plugin/profiler.hpp"
 #include "kf/evaluator.hpp"
 #include "worker/builder.hpp"
 #include "worker/channel.hpp"
@@ -18,10 +19,11 @@ namespace {
 class Server {
  public:
   explicit Server(const WorkerSettings& settings)
-      : settings_(settings), backend_(make_backend(settings.language)) {
+      : settings_(settings), backend_(plugin::choose_backend(settings.libraries, settings.language)) {
     BackendPaths paths = backend_->paths();
     paths.readable.push_back(settings.blob_folder);
     paths.writable.push_back(settings.scratch);
+    plugin::open_paths(settings.libraries, paths);
     sandbox_problem_ = enter_sandbox(paths);
     die_with_host(settings.host);
   }
@@ -95,12 +97,15 @@ class Server {
       const auto blob = [&](const std::string& hash) {
         return hash.empty() ? "" : read_file(settings_.blob_folder / hash);
       };
-      runner_.emplace(std::make_unique<Bench>(backend_->open(device_id, blob(job.support)), blob(job.harness),
-                                              settings_.blob_folder,
-                                              [this](std::string_view name, double limit_s) {
-                                                report_crashes();
-                                                channel_.send({{"step", name}, {"limit_s", limit_s}});
-                                              }));
+      auto bench =
+          std::make_unique<Bench>(backend_->open(device_id, blob(job.support)), blob(job.harness),
+                                  settings_.blob_folder, [this](std::string_view name, double limit_s) {
+                                    report_crashes();
+                                    channel_.send({{"step", name}, {"limit_s", limit_s}});
+                                  });
+      if (const std::string& library = settings_.libraries.profiler; !library.empty())
+        bench->outside_profilers.push_back(plugin::make_profiler(library));
+      runner_.emplace(std::move(bench));
     }
     return runner_->run(job, settings_.scratch, files_);
   }

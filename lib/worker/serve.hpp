@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include "base/files.hpp"
+#include "device/plugin/libraries.hpp"
 #include "kf/device_info.hpp"
 
 namespace kf {
@@ -12,6 +13,7 @@ struct WorkerSettings {
   Language language = Language::cuda;
   fs::path blob_folder;  ///< Read-only.
   fs::path scratch;      ///< The worker's own; what a job produces appears here.
+  PluginLibraries libraries;
 };
 
 /// The life of kf-worker: enter the sandbox, greet the host on standard input (a socket), and do its jobs one

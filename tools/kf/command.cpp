@@ -4,6 +4,7 @@
 
 #include "fleet_flags.hpp"
 #include "library.hpp"
+#include "plugin_flags.hpp"
 #include "text.hpp"
 
 namespace kf::cli {
@@ -14,7 +15,7 @@ std::vector<Flag> with_run_flags(std::vector<Flag> flags) {
                              {"trial-timeout", "TIME", "For one run of a kernel (default 10s)"},
                              {"compile-timeout", "TIME", "For one compile (default 120s)"},
                              {"jobs", "N", "Compiles at once (default: the available cores)"}});
-  flags = with_fleet_flags(std::move(flags));
+  flags = with_fleet_flags(with_plugin_flags(std::move(flags)));
   flags.push_back({"fleet-wait", "TIME", "For a fleet's server or workers to come back (default 20s)"});
   return flags;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "engine/plugins.hpp"
 #include "evaluate/precision_audit.hpp"
 
 namespace kf {
@@ -34,6 +35,11 @@ std::optional<double> best_time_by_knobs(ShapeSearch& search) {
   return best_us;
 }
 
+Models make_models(Session& session) {
+  ModelChoice choice = choose_models(session.options(), &session.host());
+  return {choice.llm, session.lab().archive, session.lab().warnings, std::move(choice.own)};
+}
+
 }  // namespace
 
 Options prepare_rewriting(Options options) {
@@ -43,7 +49,7 @@ Options prepare_rewriting(Options options) {
       fail_input("the strategy {} rewrites kernels, so it needs a --model", options.strategy);
     return options;
   }
-  check_model_options(llm);
+  check_model_options(choose_models(options, nullptr).llm);
   if (!options.time_s && !options.evaluations && !llm.calls && !llm.tokens && !llm.cost_usd)
     llm.calls = default_model_calls;
   return options;
@@ -58,7 +64,7 @@ Rewriter::Rewriter(Session& session, std::vector<ShapeOutcome>& shapes)
     : session_(session),
       shapes_(shapes),
       prompts_(session.options().llm.prompts),
-      models_(session.options().llm, session.lab().archive, session.lab().warnings),
+      models_(make_models(session)),
       retrieval_(session.lab().device.language, session.options().llm.notes, session.lab().warnings) {
   const Lab& lab = session.lab();
   const LlmOptions& options = session.options().llm;

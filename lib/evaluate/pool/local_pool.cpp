@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "device/plugin/backend.hpp"
 #include "evaluate/pool/blob_folder.hpp"
 #include "evaluate/pool/device_lock.hpp"
 #include "evaluate/pool/run_folder.hpp"
@@ -75,13 +76,16 @@ std::jthread release_later(const DeviceLock& lock) {
 
 class LocalPool final : public Evaluator {
  public:
-  LocalPool(const fs::path& worker_path, std::size_t compilers)
+  LocalPool(const fs::path& worker_path, std::size_t compilers, PluginLibraries libraries)
       : program_(find_worker(worker_path)),
+        libraries_(std::move(libraries)),
         compiler_count_(compilers),
         compilers_(folder_.path() / "compiler-", compilers),
         device_(folder_.path() / "device-", 1) {}
 
-  std::string_view name() const override { return "local"; }
+  std::string_view name() const override {
+    return libraries_.backend.empty() ? "local" : plugin::backend_name;
+  }
   std::size_t parallelism() const override { return compiler_count_; }
 
   std::string put_blob(const std::function<void(const Sink&)>& produce) override {
@@ -119,7 +123,8 @@ class LocalPool final : public Evaluator {
       slot.worker.reset();
       slot = {slot.folder, job.device.language,
               std::make_unique<WorkerProcess>(
-                  program_, WorkerSettings{::getpid(), job.device.language, blobs_.path(), slot.folder},
+                  program_,
+                  WorkerSettings{::getpid(), job.device.language, blobs_.path(), slot.folder, libraries_},
                   job.sanitizer.command)};
     }
     if (job.kind == Job::Kind::run) slot.has_run_kernels = true;
@@ -149,6 +154,7 @@ class LocalPool final : public Evaluator {
   }
 
   fs::path program_;
+  PluginLibraries libraries_;
   std::size_t compiler_count_;
   RunFolder folder_;
   BlobFolder blobs_{folder_.path() / "blobs"};
@@ -160,8 +166,9 @@ class LocalPool final : public Evaluator {
 
 }  // namespace
 
-std::unique_ptr<Evaluator> make_local_pool(const fs::path& worker_path, std::size_t compilers) {
-  return std::make_unique<LocalPool>(worker_path, compilers);
+std::unique_ptr<Evaluator> make_local_pool(const fs::path& worker_path, std::size_t compilers,
+                                           const PluginLibraries& libraries) {
+  return std::make_unique<LocalPool>(worker_path, compilers, libraries);
 }
 
 }  // namespace kf

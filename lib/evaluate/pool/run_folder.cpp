@@ -48,7 +48,8 @@ RunFolder::RunFolder() {
 
 RunFolder::~RunFolder() {
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  // After a fork, the copy does not own the folder.
+  if (::getpid() == owner_) fs::remove_all(path_, ignored);
 }
 
 }  // namespace kf

@@ -15,6 +15,7 @@ class RunFolder {
   const fs::path& path() const { return path_; }
 
  private:
+  pid_t owner_ = ::getpid();
   fs::path path_;
   Descriptor lock_;  ///< Held for as long as the run lives.
 };

@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -9,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/lines.hpp"
 #include "base/shared_library.hpp"
+#include "device/plugin/arguments.hpp"
 #include "worker/protocol.hpp"
 
 namespace kf {
@@ -36,8 +38,11 @@ fs::path find_worker(const fs::path& chosen) {
     if (const auto program = find_program(own_folder() / place / "kf-worker"))
       return program->lexically_normal();
   }
-  fail_missing("kf-worker is not in {} or in the bin folder beside it; install it there, or set worker_path",
-               own_folder().string());
+  // A program that links libkf.a may be anywhere.
+  if (const auto program = find_program("kf-worker")) return *program;
+  fail_missing(
+      "kf-worker is not in {}, in the bin folder beside it or on PATH; install it there, or set worker_path",
+      own_folder().string());
 }
 
 WorkerProcess::WorkerProcess(const fs::path& program, const WorkerSettings& settings,
@@ -52,6 +57,7 @@ WorkerProcess::WorkerProcess(const fs::path& program, const WorkerSettings& sett
   wrapper.insert(wrapper.end(), {program.string(), std::to_string(settings.host),
                                  std::to_string(static_cast<int>(settings.language)),
                                  settings.blob_folder.string(), settings.scratch.string()});
+  std::ranges::move(plugin::to_arguments(settings.libraries), std::back_inserter(wrapper));
   process_.emplace(
       SpawnRequest{wrapper, environment_for(settings.scratch), settings.scratch, workers_end.get()});
 }

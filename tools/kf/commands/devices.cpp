@@ -2,6 +2,7 @@
 
 #include "fleet_flags.hpp"
 #include "library.hpp"
+#include "plugin_flags.hpp"
 
 namespace kf::cli {
 namespace {
@@ -39,7 +40,7 @@ Command devices_command() {
   return {"devices",
           "Show what can be used here, and why the rest cannot",
           {},
-          with_fleet_flags({}),
+          with_fleet_flags(with_plugin_flags({})),
           "Example: kf devices --json",
           execute_devices,
           summarize_devices};

@@ -2,6 +2,7 @@
 
 #include "fleet_flags.hpp"
 #include "library.hpp"
+#include "plugin_flags.hpp"
 
 namespace kf::cli {
 namespace {
@@ -28,7 +29,7 @@ Command space_command() {
   return {"space",
           "Count the knob combinations that pass every require",
           {task_operand},
-          with_fleet_flags({device_flag}),
+          with_fleet_flags(with_plugin_flags({device_flag})),
           "Example: kf space softmax.json",
           execute_space,
           summarize_space};
