@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "device/cuda/backend.hpp"
 #include "device/opencl/backend.hpp"
+#include "device/sycl/backend.hpp"
 
 namespace kf {
 
@@ -12,6 +13,9 @@ std::vector<std::unique_ptr<Backend>> builtin_backends() {
   backends.push_back(cuda::make_backend());
 #endif
   backends.push_back(opencl::make_backend());
+#ifndef KF_WITHOUT_SYCL
+  backends.push_back(sycl::make_backend());
+#endif
   return backends;
 }
 
@@ -19,7 +23,8 @@ std::unique_ptr<Backend> make_backend(Language language) {
   for (auto& backend : builtin_backends()) {
     if (backend->language() == language) return std::move(backend);
   }
-  if (language == Language::sycl) fail_missing("this version of kf has no SYCL back end; use CUDA or OpenCL");
+  if (language == Language::sycl)
+    fail_missing("kf was built without SYCL; build it again with -DKF_WITH_SYCL=ON");
   fail_missing("kf was built without the CUDA Toolkit; install CUDA 12 or later and build kf again");
 }
 

@@ -11,6 +11,11 @@ namespace kf {
 namespace {
 
 std::string index_kernel(Language language) {
+  if (language == Language::sycl) {
+    return "void number(sycl::nd_item<2> item, int* out, int first, float unused) {"
+           "  const int i = item.get_global_id(0) * item.get_global_range(1) + item.get_global_id(1);"
+           "  out[i] = first + i; }";
+  }
   const bool is_cuda = language == Language::cuda;
   return fmt::format(
       "{} void number({} int* out, int first, float unused) {{ const int i = {}; out[i] = first + i; }}",
@@ -96,6 +101,10 @@ void check_contract(Language language) {
 
 TEST_CASE("OpenCL keeps the back ends' contract") {
   check_contract(Language::opencl);
+}
+
+TEST_CASE("SYCL keeps the back ends' contract") {
+  if (!test::rerun_in_workers_environment(Language::sycl, "SYCL keeps*")) check_contract(Language::sycl);
 }
 
 TEST_CASE("CUDA keeps the back ends' contract") {

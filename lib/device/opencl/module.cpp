@@ -23,7 +23,9 @@ class OpenClModule final : public Module {
           "load the binary");
   }
 
-  void launch(const Launch& launch) override {
+  void launch(const Launch& given) override {
+    const auto translate = queue_.device().translate;
+    const Launch& launch = translate != nullptr ? translated_ = translate(given) : given;
     if (launch.cluster != Dim3{1, 1, 1} || launch.cooperative)
       refuse("OpenCL has no clusters or cooperative launches");
     if (launch.shared_bytes > 0)
@@ -116,6 +118,7 @@ class OpenClModule final : public Module {
   Queue& queue_;
   const Api& api_;
   Owned<cl_program> program_;
+  Launch translated_;
   std::map<std::string, Owned<cl_kernel>> kernels_;
   std::set<std::tuple<std::string, Dim3, Dim3>> launched_;
 };

@@ -31,20 +31,29 @@ DeviceInfo describe(const Api& api, cl_platform_id platform, cl_device_id device
 
 }  // namespace
 
-std::vector<FoundDevice> find_devices(const Api& api) {
+std::vector<cl_platform_id> find_platforms(const Api& api) {
+  cl_uint count = 0;
+  api.clGetPlatformIDs(0, nullptr, &count);
+  std::vector<cl_platform_id> platforms(count);
+  if (count > 0) api.clGetPlatformIDs(count, platforms.data(), nullptr);
+  return platforms;
+}
+
+std::vector<FoundDevice> devices_of(const Api& api, const std::vector<cl_platform_id>& platforms) {
   constexpr cl_uint most = 64;
-  std::array<cl_platform_id, most> platforms{};
-  cl_uint platform_count = 0;
-  api.clGetPlatformIDs(most, platforms.data(), &platform_count);
   std::vector<FoundDevice> found;
-  for (cl_uint platform = 0; platform < std::min(platform_count, most); ++platform) {
+  for (cl_platform_id platform : platforms) {
     std::array<cl_device_id, most> devices{};
     cl_uint count = 0;
-    api.clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, most, devices.data(), &count);
-    for (cl_uint device = 0; device < std::min(count, most); ++device) {
-      found.push_back({devices[device], describe(api, platforms[platform], devices[device], found.size())});
-    }
+    api.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, most, devices.data(), &count);
+    for (cl_uint device = 0; device < std::min(count, most); ++device)
+      found.push_back({devices[device], describe(api, platform, devices[device], found.size())});
   }
+  return found;
+}
+
+std::vector<FoundDevice> find_devices(const Api& api) {
+  std::vector<FoundDevice> found = devices_of(api, find_platforms(api));
   if (found.empty()) {
     fail_missing(
         "OpenCL has no device; install your GPU's OpenCL driver, or for the CPU: apt-get install "

@@ -4,14 +4,19 @@
 #include <vector>
 
 #include "device/opencl/api.hpp"
-#include "kf/device_info.hpp"
+#include "kf/device.hpp"
 
 namespace kf::opencl {
 
 struct FoundDevice {
   cl_device_id handle = nullptr;
   DeviceInfo info;
+  /// Rewrites each launch, for kernels that were compiled from another language.
+  Launch (*translate)(const Launch&) = nullptr;
 };
+
+std::vector<cl_platform_id> find_platforms(const Api& api);
+std::vector<FoundDevice> devices_of(const Api& api, const std::vector<cl_platform_id>& platforms);
 
 /// Every platform's devices, numbered in the loader's order. Throws Error(missing) if there is none.
 std::vector<FoundDevice> find_devices(const Api& api);

@@ -10,14 +10,20 @@
 #include "base/error.hpp"
 #include "base/lines.hpp"
 #include "base/shared_library.hpp"
+#include "device/backends.hpp"
 #include "device/plugin/arguments.hpp"
 #include "worker/protocol.hpp"
 
 namespace kf {
 namespace {
 
-std::vector<std::string> environment_for(const fs::path& scratch) {
+std::vector<std::string> environment_for(const WorkerSettings& settings) {
+  const fs::path& scratch = settings.scratch;
   std::vector<std::string> environment = worker_environment();
+  for (const auto& backend : builtin_backends()) {
+    if (backend->language() == settings.language)
+      std::ranges::move(backend->environment(), std::back_inserter(environment));
+  }
   // Drivers and compilers keep their caches and temporary files in the only folder that they may write to.
   for (const char* name : {"HOME", "TMPDIR", "XDG_CACHE_HOME"})
     environment.push_back(fmt::format("{}={}", name, scratch.string()));
@@ -58,8 +64,7 @@ WorkerProcess::WorkerProcess(const fs::path& program, const WorkerSettings& sett
                                  std::to_string(static_cast<int>(settings.language)),
                                  settings.blob_folder.string(), settings.scratch.string()});
   std::ranges::move(plugin::to_arguments(settings.libraries), std::back_inserter(wrapper));
-  process_.emplace(
-      SpawnRequest{wrapper, environment_for(settings.scratch), settings.scratch, workers_end.get()});
+  process_.emplace(SpawnRequest{wrapper, environment_for(settings), settings.scratch, workers_end.get()});
 }
 
 std::optional<Json> WorkerProcess::next_message(Clock::time_point deadline, const std::stop_token& stop,

@@ -13,7 +13,7 @@
 
 namespace kf_sycl {
 
-// As in entry.hpp.
+// As in entry.cpp.
 enum kind { other, integer, real, pointer, local_pointer, local_accessor };
 
 // A kernel's name is all that the driver tells of it, so the name holds its signature: the entry's number,
@@ -121,5 +121,7 @@ struct kernel {
       return 0;
   }
 };
+
+inline void nothing(sycl::nd_item<1>) {}
 
 }  // namespace kf_sycl
