@@ -108,7 +108,7 @@ def compare(kf: Path, task: Path, evaluations: int, rounds: int) -> None:
     """Random search gives both sides the same trials, in whatever order their results come."""
     rates: dict[tuple[str, str], list[float]] = {}
     for index in range(rounds):
-        for side in ("fleet", "local") if index % 2 else ("local", "fleet"):
+        for side in ("local", "fleet") if index % 2 else ("fleet", "local"):
             result = (
                 optimize_on_new_fleet(kf, task, evaluations)
                 if side == "fleet"

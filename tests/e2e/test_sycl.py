@@ -91,3 +91,14 @@ def test_each_fault_gets_its_verdict(kf):
     ]:
         result = kf.run("check", task, kf.write("other.cpp", source), "--json").json
         assert (result["verdict"], words in result["reason"]) == (verdict, True), result["reason"]
+
+
+@pytest.mark.usefixtures("dpcpp")
+def test_a_model_is_told_the_language_and_its_rewrite_wins(kf):
+    task = write_task(kf, kernel(f"{WASTE.replace('WASTE', '4000')} y[i] = 2 * x[i];"))
+    kf.write("answer.md", f"Idea: do less\n```cpp\n{kernel()}```\n")
+    kf.write("model.sh", "cat > prompt.md; cat answer.md")
+    result = kf.result("optimize", task, "--model=command:sh model.sh", "--model-calls=1", "--time=1h")
+    assert result["shapes"][0]["improved"]
+    assert "sink" not in result["shapes"][0]["source"]
+    assert "sycl::local_accessor" in (kf.folder / "prompt.md").read_text()
