@@ -4,6 +4,7 @@ project(kf VERSION 0.1.0 DESCRIPTION "Makes GPU kernels faster and checks that t
 option(KF_BUILD_TESTS "Build the tests and the C example (needs Catch2 3)" OFF)
 option(KF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(KF_WITH_CUDA "Build the CUDA back end if the CUDA Toolkit is found" ON)
+option(KF_WITH_SYCL "Offer the SYCL back end, which looks for DPC++ at run time" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

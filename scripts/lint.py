@@ -18,7 +18,11 @@ DEFINES_MAIN = re.compile(r"^(extern \"C\" )?int (main|LLVMFuzzerTestOneInput)\(
 
 def find_files(folders: list[str], *suffixes: str) -> list[Path]:
     return sorted(
-        path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in suffixes
+        path
+        for folder in folders
+        for path in (ROOT / folder).rglob("*")
+        # SYCL kernels end in .cpp too, but are device code, like .cu and .cl files.
+        if path.suffix in suffixes and ROOT / "examples/sycl" not in path.parents
     )
 
 

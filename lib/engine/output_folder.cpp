@@ -17,6 +17,7 @@ std::string winner_file_name(const Task& task, const Sizes& shape, Language lang
   if (shape.empty()) name += "-winner";
   std::ranges::replace_if(
       name, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  if (language == Language::sycl) return name + ".cpp";
   return name + (language == Language::cuda ? ".cu" : ".cl");
 }
 

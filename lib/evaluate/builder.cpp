@@ -6,6 +6,7 @@
 
 #include "base/hash.hpp"
 #include "base/lines.hpp"
+#include "device/sycl/entry.hpp"
 #include "evaluate/jobs.hpp"
 #include "evaluate/signature.hpp"
 
@@ -69,6 +70,7 @@ BuildJob Builder::job_for(const Candidate& candidate, const Realization& realiza
     if (lab_.device.language == Language::cuda && std::ranges::find(kernels, launch.kernel) == kernels.end())
       kernels.push_back(launch.kernel);
   }
+  if (candidate.source().language == Language::sycl) sycl::request_entries(realization.plan, job.request);
   if (!candidate.headers().empty()) {
     job.headers = *header_blobs_.get(candidate.hash(), stop,
                                      [&] { return put_text(lab_.evaluator, dump(candidate.headers())); });

@@ -29,13 +29,15 @@ constexpr auto cues = std::to_array<Cue>({
     {{}, memory_axis, 1, 2, "float2 float4 float8 double2 half2 half8 int2 int4 char4 char16"},
     {Language::cuda, memory_axis, 1, 2, "__ldg __ldcs __stcs bfloat162 ld.global"},
     {Language::opencl, memory_axis, 1, 2, "vload vstore"},
-    {Language::sycl, memory_axis, 1, 2, "marray group_load"},
+    {Language::sycl, memory_axis, 1, 2, "marray group_load group_store"},
     {Language::cuda, memory_axis, 2, 2, "__shared__"},
     {Language::opencl, memory_axis, 2, 2, "__local clk_local_mem_fence"},
-    {Language::sycl, memory_axis, 2, 2, "local_memory local_accessor work_group_static"},
+    {Language::sycl, memory_axis, 2, 2,
+     "local_memory local_accessor local_ptr local_space work_group_static work_group_memory group_barrier"},
     {{}, memory_axis, 3, 2, "prefetch double_buf ping_pong"},
     {Language::cuda, memory_axis, 3, 2, "cp.async cp_async memcpy_async cutensormap"},
     {Language::opencl, memory_axis, 3, 2, "async_work_group"},
+    {Language::sycl, memory_axis, 3, 2, "async_work_group device_event"},
 
     {{}, algorithm_axis, 1, 2, "per_thread per_item fused coarse"},
     {{}, algorithm_axis, 1, 1, "unroll"},
@@ -51,7 +53,9 @@ constexpr auto cues = std::to_array<Cue>({
     {Language::sycl, coordination_axis, 1, 2, "barrier"},
     {Language::cuda, coordination_axis, 2, 2, "__shfl __ballot __reduce_ __match_ __any_sync redux.sync"},
     {Language::opencl, coordination_axis, 2, 2, "sub_group_ work_group_reduce work_group_scan"},
-    {Language::sycl, coordination_axis, 2, 2, "sub_group _over_group _from_group shift_group permute_group"},
+    {Language::sycl, coordination_axis, 2, 2,
+     "sub_group _over_group _from_group _of_group shift_group permute_group group_broadcast joint_reduce "
+     "joint_inclusive joint_exclusive"},
     {{}, coordination_axis, 3, 2, "atomic"},
     {Language::cuda, coordination_axis, 3, 2, "cluster this_grid __threadfence"},
 });

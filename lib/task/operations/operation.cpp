@@ -26,7 +26,9 @@ OperationDefinition define_operation(const Json& operation) {
 }
 
 SourceText operation_reference(const Json& operation, Language language) {
-  return find_operation(operation).reference(operation, language);
+  // A SYCL device's driver compiles OpenCL C too.
+  return find_operation(operation).reference(operation,
+                                             language == Language::sycl ? Language::opencl : language);
 }
 
 }  // namespace kf
