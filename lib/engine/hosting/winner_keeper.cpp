@@ -1,0 +1,193 @@
+#include "engine/hosting/winner_keeper.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "runtime/lock/lock_file.hpp"
+#include "runtime/recipe.hpp"
+#include "runtime/winner_store.hpp"
+#include "task/knobs.hpp"
+#include "task/words.hpp"
+
+namespace kf {
+namespace {
+
+KnownWinner known_winner_of(Session& session, const ShapeOutcome& shape) {
+  const Variant variant = shape.winner->entry.variant();
+  const Certification& certification = shape.winner->certification;
+  return {shape.search->examiner().shape(), store_source(variant.candidate.source(), session.lab().task),
+          knobs_to_json(variant.candidate.knobs(), variant.point),
+          !shape.winner->is_improved && session.starting_kernel(), certification.skipped_because.empty()};
+}
+
+bool is_same_kernel(const KnownWinner& one, const KnownWinner& other) {
+  return one.source == other.source && knobs_from_json(one.knobs) == knobs_from_json(other.knobs);
+}
+
+/// That nothing won says little if the device was too busy to time the contenders.
+bool was_disturbed(const ShapeOutcome& shape) {
+  const auto is_untimed = [](const Entry& entry) {
+    return entry.trial.verdict == Verdict::correct && !entry.trial.time_us;
+  };
+  return !shape.winner->is_improved && (!shape.winner->confirmation.candidate_us ||
+                                        std::ranges::any_of(shape.search->entries(), is_untimed));
+}
+
+bool has_failed_now(Session& session, const ShapeOutcome& shape, const KnownWinner& earlier) {
+  return std::ranges::any_of(shape.search->entries(), [&](const Entry& entry) {
+    const Candidate& candidate = entry.arm->candidate();
+    return entry.trial.verdict != Verdict::correct && !entry.trial.is_transient &&
+           entry.trial.verdict != Verdict::timeout &&
+           knobs_from_json(knobs_to_json(candidate.knobs(), entry.point)) == knobs_from_json(earlier.knobs) &&
+           store_source(candidate.source(), session.lab().task) == earlier.source;
+  });
+}
+
+/// A short search must not cost the archive what a long one found.
+void keep_in_archive(Session& session, const WinnerStore& store, const ShapeOutcome& shape, bool is_settled) {
+  const DeviceInfo& device = session.lab().device;
+  const KnownWinner winner = known_winner_of(session, shape);
+  std::optional<WinnerStore::Record> earlier = store.find(device, winner.shape);
+  if (earlier && has_failed_now(session, shape, earlier->winner)) {
+    store.forget(device, winner.shape);
+    earlier.reset();
+  }
+  const Confirmation& confirmed = shape.winner->confirmation;
+  const bool is_compared = shape.winner->is_improved && confirmed.baseline_us;
+  const double speedup = is_compared ? *confirmed.baseline_us / *confirmed.candidate_us : 1;
+  if (!is_settled) return;
+  if (earlier && earlier->winner.is_certified != winner.is_certified) {
+    if (!winner.is_certified) return;
+  } else if (earlier && earlier->speedup_low > 1.05 * speedup) {
+    return;
+  }
+  store.store(device, {winner, is_compared ? confirmed.speedup_low : 1});
+}
+
+/// Timing noise must not change a committed file, so the locked winner stays until it is beaten head to head.
+bool replaces_locked(Session& session, const ShapeOutcome& shape, const KnownWinner& winner,
+                     const KnownWinner& locked) {
+  if (has_failed_now(session, shape, locked)) return true;
+  if (winner.is_certified != locked.is_certified && !locked.is_start)
+    return winner.is_certified && (!winner.is_start || is_same_kernel(winner, locked));
+  if (is_same_kernel(winner, locked)) return winner.is_certified && !locked.is_certified;
+  if (locked.is_start || winner.is_start) return locked.is_start;
+  try {
+    const auto [candidate, point] = revive(locked, session.lab().task, session.lab().device.language);
+    const Variant rival{candidate, point};
+    Examiner& examiner = shape.search->examiner();
+    const Confirmation match = session.host().await([&] {
+      session.builder().program(rival, examiner.instance(), session.abandon());
+      return examiner.confirm(shape.winner->entry.variant(), rival, 1, session.abandon());
+    });
+    // A time for the new one alone means that the locked one no longer runs.
+    return match.is_faster() || (match.candidate_us && !match.baseline_us);
+  } catch (const Rejection&) {
+    return true;
+  } catch (const Error& error) {
+    return error.kind() == ErrorKind::bad_input;
+  }
+}
+
+/// Makes `entry` that of this task as it is now. Returns what that cost, if anything.
+std::string renew_entry(LockedTask& entry, LockedTask fresh, const DeviceInfo& device) {
+  const std::string changes = describe_changes(entry.inputs, fresh.inputs);
+  std::vector<std::string> others;
+  for (const LockedDevice& each : entry.devices) {
+    if (&each != entry.find(device)) others.push_back(each.info.name);
+  }
+  if (changes.empty()) fresh.devices = std::move(entry.devices);
+  if (fresh.file.empty()) fresh.file = entry.file;
+  entry = std::move(fresh);
+  if (changes.empty() || others.empty()) return {};
+  return fmt::format("{}, so the lock's winners for {} were dropped; tune there again", changes,
+                     fmt::join(others, ", "));
+}
+
+}  // namespace
+
+WinnerKeeper::WinnerKeeper(const Task& task, const Options& options) : task_(task), options_(options) {
+  if (options.tunes_missed) add_missed_shapes();
+  if (options.lock.empty()) return;
+  const LockedTask fresh = make_locked_task(task, options.lock);
+  update_lock(options.lock, [&](const Lock& lock) {
+    const auto taken = lock.find(task.name);
+    if (taken == lock.end() || taken->second.file == fresh.file || taken->second.inputs == fresh.inputs)
+      return;
+    const fs::path other = task_file_of(taken->second, options.lock);
+    try {
+      if (other.empty() || load_task(other).name != task.name) return;
+    } catch (const Error&) {
+      return;  // The task has moved.
+    }
+    fail_input("{}: the name {} is taken by {}; give one of the two tasks another \"name\"",
+               options.lock.string(), task.name, other.string());
+  });
+}
+
+void WinnerKeeper::add_missed_shapes() {
+  Warnings unread;  // The session opens the archive again, and reports its troubles.
+  Archive archive(options_.archive.empty() ? default_archive_path() : options_.archive, unread);
+  for (const Sizes& sizes : WinnerStore(archive, task_).missed_sizes()) {
+    if (!has_item(task_.shapes, sizes) && allows_sizes(task_, sizes)) task_.shapes.push_back(sizes);
+  }
+}
+
+Json WinnerKeeper::keep_in_lock(Session& session, std::vector<ShapeOutcome>& shapes, Json& warnings) const {
+  const DeviceInfo& device = session.lab().device;
+  const LockedTask fresh = make_locked_task(task_, options_.lock);
+  // Timing comes before the update, during which other processes wait.
+  const Lock before = read_lock_if_any(options_.lock);
+  const auto entry = before.find(task_.name);
+  const LockedDevice* locked =
+      entry != before.end() && entry->second.inputs == fresh.inputs ? entry->second.find(device) : nullptr;
+  std::vector<KnownWinner> winners;
+  Json kept = Json::array();
+  for (const ShapeOutcome& shape : shapes) {
+    if (!shape.winner) continue;
+    KnownWinner winner = known_winner_of(session, shape);
+    if (!winner.is_start && !winner.is_certified && options_.certify) continue;
+    const KnownWinner* earlier = locked != nullptr && locked->winners.contains(winner.shape)
+                                     ? &locked->winners.at(winner.shape)
+                                     : nullptr;
+    if (earlier == nullptr || replaces_locked(session, shape, winner, *earlier)) {
+      winners.push_back(std::move(winner));
+    } else if (!is_same_kernel(winner, *earlier)) {
+      kept.push_back(
+          {{"shape", earlier->shape}, {"candidate", earlier->source.name}, {"knobs", earlier->knobs}});
+    }
+  }
+  const std::optional<SourceText> start = fallback_source(task_, device.language);
+  const bool is_changed = update_lock(options_.lock, [&](Lock& lock) {
+    if (winners.empty() && locked == nullptr) return;
+    if (const std::string loss = renew_entry(lock[task_.name], fresh, device); !loss.empty())
+      warnings.push_back(loss);
+    LockedDevice& own = lock[task_.name].at(device);
+    if (start) own.start = store_source(*start, task_);
+    for (const KnownWinner& winner : winners) own.winners[winner.shape] = winner;
+  });
+  return {{"file", options_.lock.string()}, {"changed", is_changed}, {"kept", kept}};
+}
+
+void WinnerKeeper::keep(Session& session, std::vector<ShapeOutcome>& shapes, Json& result) const {
+  try {
+    const WinnerStore store(session.lab().archive, task_);
+    for (std::size_t index = 0; index < shapes.size(); ++index) {
+      const ShapeOutcome& shape = shapes[index];
+      if (!shape.winner) continue;
+      const bool is_cut_short = session.wind_down().stop_requested() && !shape.winner->is_improved;
+      const bool is_disturbed = !is_cut_short && was_disturbed(shape);
+      if (is_disturbed) result["shapes"][index]["disturbed"] = true;
+      keep_in_archive(session, store, shape, !is_cut_short && !is_disturbed);
+    }
+    if (!options_.lock.empty()) result["lock"] = keep_in_lock(session, shapes, result["warnings"]);
+  } catch (const Error& error) {
+    result["warnings"].push_back(fmt::format("the winners were not saved: {}", error.what()));
+    if (!options_.lock.empty())
+      result["lock"] = {{"file", options_.lock.string()}, {"changed", false}, {"error", error.what()}};
+  }
+}
+
+}  // namespace kf

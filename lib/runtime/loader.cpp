@@ -1,0 +1,102 @@
+#include "runtime/loader.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+#include "task/knobs.hpp"
+#include "task/words.hpp"
+
+namespace kf {
+namespace {
+
+Json describe_variant(const Candidate& candidate, const Point& point, const std::string& origin) {
+  return {{"candidate", candidate.source().name},
+          {"knobs", knobs_to_json(candidate.knobs(), point)},
+          {"origin", origin}};
+}
+
+std::optional<std::int64_t> fixed_count(const Formula& formula) {
+  if (!formula.is_constant()) return std::nullopt;
+  const auto* number = std::get_if<std::int64_t>(&formula.tree->constant.data);
+  return number != nullptr ? std::optional(*number) : std::nullopt;
+}
+
+/// The workshop has checked the launches that the example's sizes make. The others may have been skipped.
+bool fit_parameters(Recipe::Launch& launch, const KernelSignature& kernel) {
+  if (launch.parameters.size() != kernel.parameters.size()) return false;
+  for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+    Recipe::Parameter& given = launch.parameters[index];
+    const KernelParameter& wanted = kernel.parameters[index];
+    if (given.kind == PlannedArgument::Kind::structure && given.bytes == 0) given.bytes = wanted.bytes;
+    if (wanted.bytes != 0 && wanted.bytes != given.bytes) return false;
+    if (given.kind == PlannedArgument::Kind::scalar && wanted.kind != KernelParameter::Kind::unknown &&
+        traits(given.fields[0].type).is_float != (wanted.kind == KernelParameter::Kind::real))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Loader::Binary& Loader::binary_for(const Candidate& candidate, const Point& point, const Instance& instance) {
+  const Realization realization = candidate.realize(point, instance, device_);
+  // Other sizes and scalars may make launches that these skip.
+  const Recipe open = make_recipe(task_, candidate, point, instance, device_, Openness::sizes);
+  std::vector<std::string> every_kernel;
+  for (const Recipe::Launch& launch : open.launches) {
+    if (!launch.kernel.empty()) every_kernel.push_back(launch.kernel);
+  }
+  std::string key = hash_parts({candidate.hash(), realization.source, dump(every_kernel)});
+  const auto is_complete = [&](const Binary& binary) {
+    return std::ranges::all_of(realization.plan.launches, [&](const PlannedLaunch& launch) {
+      return std::ranges::count(binary.kernels, launch.kernel, &KernelSignature::name) > 0;
+    });
+  };
+  for (; binaries_.contains(key); key += '+') {
+    if (is_complete(binaries_[key])) return binaries_[key];
+  }
+  const BuildOutput build = workshop_.build(candidate, realization, every_kernel, device_);
+  Binary loaded{host_.load(build), build.kernels};
+  return binaries_[key] = std::move(loaded);
+}
+
+const LoadedKernel& Loader::link(Recipe recipe, Binary& binary, Json description) {
+  LoadedKernel kernel{std::move(recipe), binary.module.get(), {}, {}, std::move(description)};
+  for (Recipe::Launch& launch : kernel.recipe.launches) {
+    LoadedKernel::Function& function = kernel.functions.emplace_back();
+    const auto signature = std::ranges::find(binary.kernels, launch.kernel, &KernelSignature::name);
+    if (signature == binary.kernels.end() || !fit_parameters(launch, *signature)) continue;
+    const std::optional<std::int64_t> shared_bytes = fixed_count(launch.shared_bytes);
+    const bool has_clusters =
+        std::ranges::any_of(launch.cluster, [](const Formula& extent) { return fixed_count(extent) != 1; });
+    function.handle = binary.module->function(signature->symbol, shared_bytes != 0, has_clusters);
+    std::int64_t threads = 1;
+    for (const Formula& extent : launch.block) threads *= fixed_count(extent).value_or(0);
+    if (launch.uses_occupancy && shared_bytes && threads > 0)
+      function.occupancy = binary.module->occupancy(function.handle, threads, *shared_bytes);
+  }
+  for (const Recipe::Constant& constant : kernel.recipe.constants)
+    kernel.constants.push_back(binary.module->constant(constant.symbol));
+  return kernels_.emplace_back(std::move(kernel));
+}
+
+const LoadedKernel& Loader::load(const Candidate& candidate, const Point& point, const Sizes& sizes,
+                                 const std::string& origin) {
+  const Instance instance = instantiate(task_, sizes);
+  Binary& binary = binary_for(candidate, point, instance);
+  return link(make_recipe(task_, candidate, point, instance, device_, Openness::scalars), binary,
+              describe_variant(candidate, point, origin));
+}
+
+const LoadedKernel* Loader::load_for_any_sizes(const Candidate& candidate, const Point& point,
+                                               const Sizes& sizes) {
+  const Instance instance = instantiate(task_, sizes);
+  Binary& binary = binary_for(candidate, point, instance);
+  if (has_item(binary.open_points, point)) return nullptr;
+  const LoadedKernel& kernel = link(make_recipe(task_, candidate, point, instance, device_, Openness::sizes),
+                                    binary, describe_variant(candidate, point, "task"));
+  binary.open_points.push_back(point);
+  return &kernel;
+}
+
+}  // namespace kf

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "task/task.hpp"
+
+namespace kf {
+
+/// A short hash of each thing on which a winner's checks depend, by a name for people, such as "argument x".
+/// The task's name, place and shapes are not among them.
+using Fingerprint = std::map<std::string, std::string>;
+
+Fingerprint fingerprint_of(const Task& task);
+/// Such as "kernel softmax.cu changed, argument bias was added". Empty if nothing did.
+std::string describe_changes(const Fingerprint& before, const Fingerprint& now);
+
+}  // namespace kf

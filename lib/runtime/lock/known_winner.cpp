@@ -1,0 +1,34 @@
+#include "runtime/lock/known_winner.hpp"
+
+#include "base/error.hpp"
+#include "task/knobs.hpp"
+
+namespace kf {
+
+Json winner_to_json(const KnownWinner& winner) {
+  Json json{{"shape", winner.shape}, {"source", winner.source.id()}, {"knobs", winner.knobs}};
+  if (winner.is_start) json["improved"] = false;
+  if (!winner.is_certified) json["certified"] = false;
+  return json;
+}
+
+KnownWinner winner_from_json(const JsonField& field, StoredSource source) {
+  KnownWinner winner{{}, std::move(source), Json::object()};
+  for (const auto& [name, size] : field.at("shape").members()) winner.shape[name] = size.integer();
+  for (const auto& [name, value] : field.at("knobs").members()) winner.knobs[name] = value.json();
+  winner.is_start = field.json().value("improved", Json()) == false;
+  winner.is_certified = field.json().value("certified", Json()) != false;
+  return winner;
+}
+
+std::pair<Candidate, Point> revive(const KnownWinner& winner, const Task& task, Language language) {
+  // The task's own text finds the very binary that the search built.
+  const bool is_tasks_own = task.kernel && store_source(*task.kernel, task) == winner.source;
+  const Candidate candidate =
+      is_tasks_own ? Candidate::parse(*task.kernel, task) : revive(winner.source, task, language);
+  const std::optional<Point> point = find_point(candidate.knobs(), knobs_from_json(winner.knobs));
+  if (!point) fail_input("{} does not offer the knob values {}", winner.source.name, dump(winner.knobs));
+  return {candidate, *point};
+}
+
+}  // namespace kf

@@ -1,0 +1,293 @@
+#include "runtime/work.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "base/error.hpp"
+#include "task/kernels/number_formats.h"
+#include "task/limits.hpp"
+
+namespace kf {
+namespace {
+
+using expr::Term;
+
+constexpr std::int64_t most_buffer_bytes = std::int64_t{1} << 60;
+/// Drivers take extents as 32-bit numbers, and would launch the low bits of a larger one.
+constexpr std::int64_t most_extent = std::numeric_limits<std::int32_t>::max();
+
+Term decode_bits(std::uint64_t bits, DataType type) {
+  const DataTypeTraits& kind = traits(type);
+  if (kind.is_float) return Term::of_real(kf_decode(static_cast<int>(type), bits));
+  const int unused = kind.lowest < 0 ? 64 - (8 * kind.bytes) : 0;
+  return Term::of_integer(static_cast<std::int64_t>(bits << unused) >> unused);
+}
+
+}  // namespace
+
+Work::Work(const LoadedKernel& loaded, const Call& given)
+    : kernel(loaded),
+      call(given),
+      recipe_(loaded.recipe),
+      slots_(take<Term>(recipe_.slots.size())),
+      interpreter_(std::span<const Term>(slots_)) {}
+
+Term Work::evaluate(const Formula& formula) {
+  evaluating_ = &formula;
+  return formula.is_constant() ? Term::borrow(formula.tree->constant) : interpreter_.evaluate(*formula.tree);
+}
+
+std::int64_t Work::count(const Formula& formula, std::int64_t least, std::int64_t most) {
+  const Term term = evaluate(formula);
+  const std::int64_t value = term.kind == Term::Kind::integer ? term.integer : expr::to_integer(term);
+  if (value < least || value > most) fail_input("this is {}, but must be from {} to {}", value, least, most);
+  return value;
+}
+
+std::uint64_t Work::encode(const Formula& formula, DataType type) {
+  const DataTypeTraits& kind = traits(type);
+  const Term term = evaluate(formula);
+  const double number = expr::to_real(term);
+  const std::uint64_t bits = kind.is_float ? kf_encode(static_cast<int>(type), number)
+                                           : static_cast<std::uint64_t>(expr::to_integer(term));
+  const bool fits = kind.is_float
+                        ? !std::isfinite(number) || std::isfinite(kf_decode(static_cast<int>(type), bits))
+                        : number >= kind.lowest && (kind.bytes == 8 || number <= kind.highest);
+  if (!fits) fail_input("{} does not fit in {}", number, kind.name);
+  return kind.bytes == 8 ? bits : bits & ((std::uint64_t{1} << (8 * kind.bytes)) - 1);
+}
+
+std::uint64_t Work::bits_of(const Recipe::Field& field) {
+  return field.kind == Recipe::Field::Kind::scalar ? scalars_[field.index] : encode(field.value, field.type);
+}
+
+void Work::read_inputs() {
+  std::ranges::transform(call.sizes, slots_.begin(), Term::of_integer);
+  scalars_ = take<std::uint64_t>(recipe_.scalars.size());
+  for (std::size_t index = 0; index < scalars_.size(); ++index) {
+    const Recipe::Scalar& scalar = recipe_.scalars[index];
+    const void* given = call.arguments != nullptr ? call.arguments[scalar.argument] : nullptr;
+    std::uint64_t& bits = scalars_[index];
+    if (given != nullptr) std::memcpy(&bits, given, traits(scalar.type).bytes);
+    if (given != nullptr && scalar.is_size && bits != encode(scalar.value, scalar.type))
+      fail_input("the argument {} differs from the size of that name", scalar.name);
+    if (given == nullptr) bits = encode(scalar.value, scalar.type);
+    slots_[recipe_.scalar_slot(index)] = decode_bits(bits, scalar.type);
+    // The checks computed with the task's value as written, before it was rounded to its type.
+    if (traits(scalar.type).is_float && (given == nullptr || bits == encode(scalar.value, scalar.type)))
+      slots_[recipe_.scalar_slot(index)] = Term::of_real(expr::to_real(evaluate(scalar.value)));
+  }
+  for (std::size_t index = 0; index < recipe_.lets.size(); ++index)
+    slots_[recipe_.let_slot(index)] = evaluate(recipe_.lets[index]);
+}
+
+void Work::place_buffers() {
+  buffers = take<Buffer>(recipe_.buffers.size());
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    const Recipe::Buffer& wanted = recipe_.buffers[index];
+    Buffer& buffer = buffers[index];
+    buffer.bytes = count(wanted.bytes, 0, most_buffer_bytes - scratch_bytes);
+    if (wanted.argument) {
+      if (call.arguments != nullptr) buffer.handle = call.arguments[*wanted.argument];
+    } else if (buffer.bytes > 0) {
+      const std::int64_t step = recipe_.scratch_alignment;
+      buffer.scratch_offset = (scratch_bytes + step - 1) / step * step;
+      scratch_bytes = buffer.scratch_offset + buffer.bytes;
+    }
+  }
+}
+
+/// False if there is nothing to launch.
+bool Work::plan_geometry(std::size_t index, Launch& launch) {
+  const Recipe::Launch& wanted = recipe_.launches[index];
+  const LoadedKernel::Function& function = kernel.functions[index];
+  if (!evaluate(wanted.when).is_true()) return false;
+  launch.recipe = &wanted;
+  launch.function = function.handle;
+  const auto plan_grid = [&](std::int64_t occupancy) {
+    slots_[recipe_.occupancy_slot()] = Term::of_integer(occupancy);
+    for (std::size_t axis = 0; axis < 3; ++axis) launch.grid[axis] = count(wanted.grid[axis], 0, most_extent);
+    return launch.grid[0] > 0 && launch.grid[1] > 0 && launch.grid[2] > 0;
+  };
+  launch.repeat = count(wanted.repeat, 0, limits::repeat);
+  if (!plan_grid(std::max(function.occupancy, 1)) || launch.repeat == 0) return false;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    launch.block[axis] = count(wanted.block[axis], 1, 1 << 20);
+    launch.cluster[axis] = count(wanted.cluster[axis], 1, most_extent);
+  }
+  launch.shared_bytes = count(wanted.shared_bytes, 0, most_extent);
+  if (wanted.uses_occupancy && function.occupancy == 0 && function.handle != nullptr) {
+    const std::int64_t threads = launch.block[0] * launch.block[1] * launch.block[2];
+    plan_grid(kernel.module->occupancy(function.handle, threads, launch.shared_bytes));
+  }
+  return true;
+}
+
+void* Work::plan_tensor_map(std::size_t index) {
+  TensorMap& map = tensor_maps[index];
+  if (map.encoded != nullptr) return map.encoded;
+  const auto counts = [&](const std::vector<Formula>& formulas) {
+    const std::span<std::int64_t> values = take<std::int64_t>(formulas.size());
+    for (std::size_t axis = 0; axis < values.size(); ++axis)
+      values[axis] = count(formulas[axis], 0, most_buffer_bytes);
+    return values;
+  };
+  const Recipe::TensorMap& wanted = recipe_.tensor_maps[index];
+  if (wanted.box.size() != wanted.dims.size()) fail_input("the box of {} has the wrong rank", wanted.name);
+  map = {&wanted,
+         counts(wanted.dims),
+         counts(wanted.strides),
+         counts(wanted.box),
+         static_cast<int>(count(wanted.swizzle_bytes, 0, 128)),
+         take<std::byte>(128, 128).data()};
+  return map.encoded;
+}
+
+void Work::plan_parameters(Launch& launch) {
+  const std::vector<Recipe::Parameter>& wanted = launch.recipe->parameters;
+  std::size_t fields = 0;
+  for (const Recipe::Parameter& parameter : wanted) fields += parameter.fields.size();
+  launch.parameters = take<void*>(wanted.size());
+  launch.parameter_bytes = take<std::size_t>(wanted.size());
+  const std::span<Patch> patches = take<Patch>(fields);
+  std::size_t patch_count = 0;
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    const Recipe::Parameter& parameter = wanted[index];
+    launch.parameter_bytes[index] = parameter.bytes;
+    if (parameter.kind == PlannedArgument::Kind::local) {
+      launch.parameter_bytes[index] = count(parameter.local_bytes, 1, most_extent);
+      continue;
+    }
+    if (parameter.kind == PlannedArgument::Kind::tensor_map) {
+      launch.parameters[index] = plan_tensor_map(parameter.tensor_map);
+      continue;
+    }
+    std::byte* bytes = take<std::byte>(parameter.bytes, alignof(void*)).data();
+    launch.parameters[index] = bytes;
+    for (const Recipe::Field& field : parameter.fields) {
+      if (field.kind == Recipe::Field::Kind::buffer) {
+        patches[patch_count++] = {bytes + field.offset, field.index,
+                                  count(field.value, -most_buffer_bytes, most_buffer_bytes)};
+      } else {
+        const std::uint64_t bits = bits_of(field);
+        std::memcpy(bytes + field.offset, &bits, traits(field.type).bytes);
+      }
+    }
+  }
+  launch.patches = patches.first(patch_count);
+}
+
+Objection Work::plan() {
+  try {
+    read_inputs();
+    for (const Formula& condition : recipe_.conditions) {
+      if (!evaluate(condition).is_true()) return {Objection::Kind::requirement, &condition.place};
+    }
+    place_buffers();
+    constants = take<std::uint64_t>(recipe_.constants.size());
+    for (std::size_t index = 0; index < constants.size(); ++index) {
+      const Recipe::Field& source = recipe_.constants[index].source;
+      if (source.kind != Recipe::Field::Kind::buffer) constants[index] = bits_of(source);
+    }
+    tensor_maps = take<TensorMap>(recipe_.tensor_maps.size());
+    const std::span<Launch> room = take<Launch>(recipe_.launches.size());
+    std::size_t planned = 0;
+    for (std::size_t index = 0; index < room.size(); ++index) {
+      Launch& launch = room[planned];
+      if (!plan_geometry(index, launch)) continue;
+      if (launch.function == nullptr) return {Objection::Kind::requirement, &launch.recipe->place};
+      plan_parameters(launch);
+      ++planned;
+    }
+    launches = room.first(planned);
+    return {};
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::bad_input || evaluating_ == nullptr) throw;
+    fail_input("{}: {}", evaluating_->place, error.what());
+  }
+}
+
+Objection Work::check_memory(const HostDevice& device) {
+  if (call.arguments == nullptr) return {};
+  locations_ = take<HostDevice::Location>(buffers.size() + 1);
+  for (std::size_t index = 0; index < buffers.size() && recipe_.buffers[index].argument; ++index) {
+    const Buffer& buffer = buffers[index];
+    const std::string& name = recipe_.buffers[index].name;
+    if (buffer.bytes == 0) continue;
+    if (buffer.handle == nullptr) fail_input("the argument {} is null", name);
+    locations_[index] = device.locate(buffer.handle);
+    if (const std::int64_t capacity = locations_[index].capacity; capacity >= 0 && capacity < buffer.bytes)
+      fail_input("the argument {} holds {} bytes, and these sizes need {}", name, capacity, buffer.bytes);
+  }
+  if (scratch_bytes == 0 || !device.takes_scratch()) return {};
+  if (call.scratch == nullptr || call.scratch_bytes < static_cast<std::size_t>(scratch_bytes))
+    return {Objection::Kind::scratch};
+  const HostDevice::Location scratch = device.locate(call.scratch);
+  if (scratch.start % verified_alignment != 0 || (scratch.capacity >= 0 && scratch.capacity < scratch_bytes))
+    return {Objection::Kind::scratch};
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    if (!recipe_.buffers[index].argument)
+      locations_[index] = {scratch.owner, scratch.start + buffers[index].scratch_offset};
+  }
+  return {};
+}
+
+bool Work::is_verified(std::size_t index) {
+  const Recipe::Scalar& scalar = recipe_.scalars[index];
+  if (call.arguments[scalar.argument] == nullptr || scalars_[index] == encode(scalar.value, scalar.type))
+    return true;
+  if (!scalar.checked_range) return false;
+  // The checks rounded the range's ends to the type.
+  const auto end = [&](std::size_t which) {
+    const double written = expr::to_real(evaluate((*scalar.checked_range)[which]));
+    const int type = static_cast<int>(scalar.type);
+    return traits(scalar.type).is_float ? kf_decode(type, kf_encode(type, written)) : written;
+  };
+  const double value = expr::to_real(slots_[recipe_.scalar_slot(index)]);
+  return std::isfinite(value) && value >= end(0) && value <= end(1);
+}
+
+Objection Work::find_unverified() {
+  if (call.arguments == nullptr) return {};
+  for (std::size_t index = 0; index < scalars_.size(); ++index) {
+    if (!is_verified(index)) return {Objection::Kind::scalar, &recipe_.scalars[index].name};
+  }
+  for (std::size_t one = 0; one < buffers.size(); ++one) {
+    const HostDevice::Location& first = locations_[one];
+    if (buffers[one].bytes == 0 || (first.owner == 0 && first.start == 0)) continue;
+    if (first.start % verified_alignment != 0)
+      return {Objection::Kind::alignment, &recipe_.buffers[one].name};
+    for (std::size_t other = 0; other < one; ++other) {
+      const HostDevice::Location& second = locations_[other];
+      // Inputs are never written, so they may share memory.
+      if ((recipe_.buffers[one].is_written || recipe_.buffers[other].is_written) &&
+          first.owner == second.owner && first.start < second.start + buffers[other].bytes &&
+          second.start < first.start + buffers[one].bytes) {
+        return {Objection::Kind::aliasing, &recipe_.buffers[other].name, &recipe_.buffers[one].name};
+      }
+    }
+  }
+  return {};
+}
+
+void Work::bind(const Launch& launch) const {
+  for (const Patch& patch : launch.patches) {
+    const auto address = std::bit_cast<std::uintptr_t>(buffers[patch.buffer].handle) + patch.offset_bytes;
+    std::memcpy(patch.place, &address, sizeof address);
+  }
+}
+
+void Work::swap_buffers(const Launch& launch) const {
+  if (launch.recipe->swaps.empty()) return;
+  for (const auto& [one, other] : launch.recipe->swaps) {
+    for (Patch& patch : launch.patches) {
+      if (patch.buffer == one || patch.buffer == other) patch.buffer = one + other - patch.buffer;
+    }
+  }
+  bind(launch);
+}
+
+}  // namespace kf
