@@ -29,6 +29,8 @@ class Kernel {
   const Task& task() const { return task_; }
 
   void attach(void* stream);
+  /// In place of `attach`, before any other thread has the kernel.
+  void adopt(std::unique_ptr<HostDevice> host);
   /// Returns the bytes of scratch that the winner and the starting kernel can both do with.
   std::size_t prepare(SizeTable::Key sizes);
   void launch(const Call& call);
@@ -52,7 +54,6 @@ class Kernel {
 
   Language choose_language();
   void open_device();
-  void adopt(std::unique_ptr<HostDevice> host);
   Sizes named(SizeTable::Key sizes) const;
   void load_start(SizeEntry& entry);
   void find_winner(SizeEntry& entry);

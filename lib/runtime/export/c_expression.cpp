@@ -153,7 +153,6 @@ CText CExpressions::write_operator(expr::Op op, const CText& left, const CText& 
 }
 
 CText CExpressions::write_list_call(std::string_view name, const std::vector<CText>& items) {
-  using enum expr::Op;
   if (name == "len") return {std::to_string(items.size())};
   if (is_one_of(name, {"min", "max"})) {
     if (items.empty()) refuse_in_c();
@@ -172,7 +171,7 @@ CText CExpressions::write_list_call(std::string_view name, const std::vector<CTe
   for (const CText& item : items) {
     total = is_truth
                 ? CText{fmt::format("({} {} {} != 0)", total.code, name == "all" ? "&&" : "||", item.code)}
-                : write_operator(name == "sum" ? add : multiply, total, item);
+                : write_operator(name == "sum" ? expr::Op::add : expr::Op::multiply, total, item);
   }
   return total;
 }
