@@ -7,7 +7,7 @@
 #include "runtime/export/export.hpp"
 
 struct kf_kernel {
-  std::unique_ptr<kf::Kernel> kernel;
+  std::unique_ptr<kf::HostedKernel> kernel;
   pid_t owner = ::getpid();
 };
 
@@ -62,35 +62,35 @@ kf_status kf_kernel_create(kf_context* context, const kf_task* task, const char*
 }
 
 kf_status kf_kernel_attach(kf_kernel* kernel, void* stream, kf_error** error) {
-  return guard(error, [&] { with_kernel(kernel, [&](Kernel& own) { own.attach(stream); }); });
+  return guard(error, [&] { with_kernel(kernel, [&](HostedKernel& own) { own.attach(stream); }); });
 }
 
 kf_status kf_kernel_prepare(kf_kernel* kernel, const int64_t* sizes, size_t count, size_t* scratch_bytes,
                             kf_error** error) {
   return guard(error, [&] {
     if (scratch_bytes != nullptr) *scratch_bytes = 0;
-    const std::size_t bytes =
-        with_kernel(kernel, [&](Kernel& own) { return own.prepare(read_sizes(own.task(), sizes, count)); });
+    const std::size_t bytes = with_kernel(
+        kernel, [&](HostedKernel& own) { return own.prepare(read_sizes(own.task(), sizes, count)); });
     if (scratch_bytes != nullptr) *scratch_bytes = bytes;
   });
 }
 
 kf_status kf_kernel_launch(kf_kernel* kernel, const kf_call* call, kf_error** error) {
   return guard(error, [&] {
-    with_kernel(kernel, [&](Kernel& own) { own.launch(read_call(own.task(), call, true)); });
+    with_kernel(kernel, [&](HostedKernel& own) { own.launch(read_call(own.task(), call, true)); });
   });
 }
 
 kf_status kf_kernel_explain(kf_kernel* kernel, const kf_call* call, kf_result** out, kf_error** error) {
   return produce(out, error, [&] {
-    return with_kernel(kernel,
-                       [&](const Kernel& own) { return own.explain(read_call(own.task(), call, false)); });
+    return with_kernel(
+        kernel, [&](const HostedKernel& own) { return own.explain(read_call(own.task(), call, false)); });
   });
 }
 
 kf_status kf_kernel_report(kf_kernel* kernel, kf_result** out, kf_error** error) {
   return produce(out, error,
-                 [&] { return with_kernel(kernel, [](const Kernel& own) { return own.report(); }); });
+                 [&] { return with_kernel(kernel, [](const HostedKernel& own) { return own.report(); }); });
 }
 
 kf_status kf_kernel_wait(kf_kernel* kernel, double seconds, kf_error** error) {

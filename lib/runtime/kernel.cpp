@@ -17,7 +17,7 @@ bool is_tuned(const SizeEntry* entry) {
 
 }  // namespace
 
-Kernel::Kernel(Task task, KernelSettings settings, std::unique_ptr<Workshop> workshop)
+HostedKernel::HostedKernel(Task task, KernelSettings settings, std::unique_ptr<KernelWorkshop> workshop)
     : task_(std::move(task)),
       settings_(std::move(settings)),
       workshop_(std::move(workshop)),
@@ -31,17 +31,17 @@ Kernel::Kernel(Task task, KernelSettings settings, std::unique_ptr<Workshop> wor
     if (!winners_.store().record_miss(named(entry.sizes)))
       warnings_.add("misses could not be recorded in " + workshop_->archive().path().string());
   }};
-  if (settings_.on_miss == OnMiss::tune) actions.tune = std::bind_front(&Kernel::tune, this);
+  if (settings_.on_miss == OnMiss::tune) actions.tune = std::bind_front(&HostedKernel::tune, this);
   misses_ = std::make_unique<MissHandler>(table_, std::move(actions));
 }
 
-Sizes Kernel::named(SizeTable::Key sizes) const {
+Sizes HostedKernel::named(SizeTable::Key sizes) const {
   Sizes by_name;
   for (std::size_t index = 0; index < sizes.size(); ++index) by_name[task_.size_names[index]] = sizes[index];
   return by_name;
 }
 
-Language Kernel::choose_language() {
+Language HostedKernel::choose_language() {
   std::optional<Language> language;
   if (task_.kernel || task_.reference.kernel)
     language = (task_.kernel ? task_.kernel : task_.reference.kernel)->language;
@@ -55,7 +55,7 @@ Language Kernel::choose_language() {
   return *language;
 }
 
-void Kernel::adopt(std::unique_ptr<HostDevice> host) {
+void HostedKernel::adopt(std::unique_ptr<HostDevice> host) {
   DeviceInfo device = workshop_->identify(host->info());
   if (!start_) {
     if (const auto source = fallback_source(task_, device.language))
@@ -68,7 +68,7 @@ void Kernel::adopt(std::unique_ptr<HostDevice> host) {
   device_ = &loader_->device();
 }
 
-void Kernel::attach(void* stream) {
+void HostedKernel::attach(void* stream) {
   const std::scoped_lock lock(mutex_);
   if (host_) {
     if (host_->owns(stream)) return;
@@ -80,7 +80,7 @@ void Kernel::attach(void* stream) {
   adopt(host ? std::move(host) : retain_cuda_context(workshop_->choose_device(language).uuid));
 }
 
-void Kernel::open_device() {
+void HostedKernel::open_device() {
   const Language language = choose_language();
   if (settings_.host_memory) {
     adopt(open_opencl_on_host_memory(workshop_->choose_device(language).id));
@@ -99,7 +99,7 @@ void Kernel::open_device() {
   adopt(std::move(host));
 }
 
-void Kernel::load_start(SizeEntry& entry) {
+void HostedKernel::load_start(SizeEntry& entry) {
   if (!start_ || entry.start != nullptr) return;
   const Sizes sizes = named(entry.sizes);
   const Point point = starting_point(*start_, instantiate(task_, sizes), loader_->device());
@@ -109,7 +109,7 @@ void Kernel::load_start(SizeEntry& entry) {
   entry.start = &exact;
 }
 
-void Kernel::install(SizeEntry& entry, const KnownWinner& winner, const std::string& origin) {
+void HostedKernel::install(SizeEntry& entry, const KnownWinner& winner, const std::string& origin) {
   const LoadedKernel* loaded = nullptr;
   if (!winner.is_start) {
     const auto [candidate, point] = revive(winner, task_, loader_->device().language);
@@ -119,7 +119,7 @@ void Kernel::install(SizeEntry& entry, const KnownWinner& winner, const std::str
   entry.knowledge = winner.is_start ? Knowledge::start_won : Knowledge::winner;
 }
 
-void Kernel::borrow_winner(SizeEntry& entry) {
+void HostedKernel::borrow_winner(SizeEntry& entry) {
   const DeviceInfo& device = loader_->device();
   const Sizes sizes = named(entry.sizes);
   for (const Sizes& shape : winners_.shapes_near(device, sizes)) {
@@ -139,7 +139,7 @@ void Kernel::borrow_winner(SizeEntry& entry) {
   }
 }
 
-void Kernel::find_winner(SizeEntry& entry) {
+void HostedKernel::find_winner(SizeEntry& entry) {
   if (is_tuned(&entry)) return;
   if (const auto found = winners_.find(loader_->device(), named(entry.sizes))) {
     install(entry, found->winner, found->origin);
@@ -149,7 +149,7 @@ void Kernel::find_winner(SizeEntry& entry) {
   }
 }
 
-std::size_t Kernel::scratch_bytes_of(const SizeEntry& entry) const {
+std::size_t HostedKernel::scratch_bytes_of(const SizeEntry& entry) const {
   const Call call{entry.sizes};
   std::int64_t bytes = 0;
   for (const LoadedKernel* kernel : {entry.start.load(), entry.winner.load()}) {
@@ -161,7 +161,7 @@ std::size_t Kernel::scratch_bytes_of(const SizeEntry& entry) const {
   return bytes;
 }
 
-std::size_t Kernel::prepare(SizeTable::Key sizes) {
+std::size_t HostedKernel::prepare(SizeTable::Key sizes) {
   if (const SizeEntry* known = table_.find(sizes); is_tuned(known) && known->start != nullptr)
     return scratch_bytes_of(*known);
   const Sizes by_name = named(sizes);
@@ -189,20 +189,20 @@ std::size_t Kernel::prepare(SizeTable::Key sizes) {
   return scratch_bytes_of(entry);
 }
 
-std::string Kernel::tune(SizeEntry& entry, const std::stop_token& stop) {
+std::string HostedKernel::tune(SizeEntry& entry, const std::stop_token& stop) {
   {
     const std::scoped_lock lock(mutex_);
     find_winner(entry);
     if (is_tuned(&entry)) return {};
   }
-  const Workshop::Tuning tuning = workshop_->tune(named(entry.sizes), *device_, stop);
+  const KernelWorkshop::Tuning tuning = workshop_->tune(named(entry.sizes), *device_, stop);
   if (!tuning.winner) return tuning.problem;
   const std::scoped_lock lock(mutex_);
   install(entry, *tuning.winner, "search");
   return {};
 }
 
-void Kernel::choose_start(const Call& call, const SizeEntry* entry, std::optional<Work>& work) const {
+void HostedKernel::choose_start(const Call& call, const SizeEntry* entry, std::optional<Work>& work) const {
   Objection refusal;
   std::string failure;
   const auto takes = [&](const LoadedKernel& kernel) {
@@ -237,7 +237,7 @@ void Kernel::choose_start(const Call& call, const SizeEntry* entry, std::optiona
                  : "call kf_kernel_prepare first");
 }
 
-Kernel::Choice Kernel::choose(const Call& call, std::optional<Work>& work) const {
+HostedKernel::Choice HostedKernel::choose(const Call& call, std::optional<Work>& work) const {
   Choice choice{table_.find(call.sizes)};
   const LoadedKernel* winner =
       choice.entry != nullptr ? choice.entry->winner.load(std::memory_order_acquire) : nullptr;
@@ -256,7 +256,7 @@ Kernel::Choice Kernel::choose(const Call& call, std::optional<Work>& work) const
   return choice;
 }
 
-void Kernel::launch(const Call& call) {
+void HostedKernel::launch(const Call& call) {
   std::optional<Work> work;
   const Choice choice = choose(call, work);
   work->kernel.module->enqueue(*work, call.stream);

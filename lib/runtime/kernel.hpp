@@ -22,9 +22,9 @@ struct KernelSettings {
 
 /// A task's kernels inside the host application: what stands behind kf_kernel. Safe to share between threads.
 /// Methods throw Error, or DeviceError for what the driver refuses.
-class Kernel {
+class HostedKernel {
  public:
-  Kernel(Task task, KernelSettings settings, std::unique_ptr<Workshop> workshop);
+  HostedKernel(Task task, KernelSettings settings, std::unique_ptr<KernelWorkshop> workshop);
 
   const Task& task() const { return task_; }
 
@@ -68,7 +68,7 @@ class Kernel {
 
   Task task_;
   KernelSettings settings_;
-  std::unique_ptr<Workshop> workshop_;
+  std::unique_ptr<KernelWorkshop> workshop_;
   WinnerSource winners_;
   Warnings warnings_;
 

@@ -48,7 +48,7 @@ Why why_not_winner(const Objection& objection) {
 
 }  // namespace
 
-Json Kernel::explain(const Call& call) const {
+Json HostedKernel::explain(const Call& call) const {
   std::optional<Work> work;
   const Choice choice = choose(call, work);
   const Why why = choice.objection ? why_not_winner(choice.objection) : why_by_sizes(choice.entry);
@@ -69,7 +69,7 @@ Json Kernel::explain(const Call& call) const {
   return json;
 }
 
-Json Kernel::report() const {
+Json HostedKernel::report() const {
   constexpr auto miss_words =
       std::to_array<const char*>({"", "seen", "recorded", "tuning", "tuned", "disturbed", "failed"});
   const DeviceInfo* device = device_;

@@ -15,7 +15,7 @@ Json describe_variant(const Candidate& candidate, const Point& point, const std:
           {"origin", origin}};
 }
 
-std::optional<std::int64_t> fixed_count(const Formula& formula) {
+std::optional<std::int64_t> fixed_count(const OpenValue& formula) {
   if (!formula.is_constant()) return std::nullopt;
   const auto* number = std::get_if<std::int64_t>(&formula.tree->constant.data);
   return number != nullptr ? std::optional(*number) : std::nullopt;
@@ -68,10 +68,10 @@ const LoadedKernel& Loader::link(Recipe recipe, Binary& binary, Json description
     if (signature == binary.kernels.end() || !fit_parameters(launch, *signature)) continue;
     const std::optional<std::int64_t> shared_bytes = fixed_count(launch.shared_bytes);
     const bool has_clusters =
-        std::ranges::any_of(launch.cluster, [](const Formula& extent) { return fixed_count(extent) != 1; });
+        std::ranges::any_of(launch.cluster, [](const OpenValue& extent) { return fixed_count(extent) != 1; });
     function.handle = binary.module->function(signature->symbol, shared_bytes != 0, has_clusters);
     std::int64_t threads = 1;
-    for (const Formula& extent : launch.block) threads *= fixed_count(extent).value_or(0);
+    for (const OpenValue& extent : launch.block) threads *= fixed_count(extent).value_or(0);
     if (launch.uses_occupancy && shared_bytes && threads > 0)
       function.occupancy = binary.module->occupancy(function.handle, threads, *shared_bytes);
   }

@@ -14,7 +14,7 @@ namespace kf {
 /// point into the modules. One thread uses it at a time.
 class Loader {
  public:
-  Loader(const Task& task, HostDevice& host, DeviceInfo device, Workshop& workshop)
+  Loader(const Task& task, HostDevice& host, DeviceInfo device, KernelWorkshop& workshop)
       : task_(task), host_(host), device_(std::move(device)), workshop_(workshop) {}
 
   const DeviceInfo& device() const { return device_; }
@@ -38,7 +38,7 @@ class Loader {
   const Task& task_;
   HostDevice& host_;
   DeviceInfo device_;
-  Workshop& workshop_;
+  KernelWorkshop& workshop_;
   std::map<std::string, Binary> binaries_;
   std::deque<LoadedKernel> kernels_;
 };

@@ -92,7 +92,7 @@ class RecipeMaker {
     for (const Knob& knob : directives_.rules.knobs)
       names_[knob.name] = expr::make_constant(example_.at(knob.name));
     for (const Definition& let : directives_.rules.lets) {
-      Formula value = formula(let.value);
+      OpenValue value = formula(let.value);
       if (value.is_constant()) {
         names_[let.name] = expr::make_constant(example_.at(let.name));
       } else if (value.tree->op == Op::slot) {
@@ -104,28 +104,28 @@ class RecipeMaker {
     }
   }
 
-  Formula formula(const Expression& expression, std::string_view word = {}) const {
+  OpenValue formula(const Expression& expression, std::string_view word = {}) const {
     expr::Interpreter interpreter;
     return {expr::substitute(
                 expression.tree(), [&](const std::string& name) { return names_.at(name); }, interpreter),
             fmt::format("{}: `{}{}`", expression.place(), word, expression.text())};
   }
 
-  Formula formula_or(const std::optional<Expression>& expression, std::int64_t otherwise) const {
-    return expression ? formula(*expression) : Formula{whole_number(otherwise)};
+  OpenValue formula_or(const std::optional<Expression>& expression, std::int64_t otherwise) const {
+    return expression ? formula(*expression) : OpenValue{whole_number(otherwise)};
   }
 
-  std::vector<Formula> formulas(const std::vector<Expression>& expressions) const {
-    std::vector<Formula> made;
+  std::vector<OpenValue> formulas(const std::vector<Expression>& expressions) const {
+    std::vector<OpenValue> made;
     made.reserve(expressions.size());
     for (const Expression& expression : expressions) made.push_back(formula(expression));
     return made;
   }
 
-  std::array<Formula, 3> extents(const std::vector<Expression>& expressions) const {
-    std::array<Formula, 3> made;
+  std::array<OpenValue, 3> extents(const std::vector<Expression>& expressions) const {
+    std::array<OpenValue, 3> made;
     for (std::size_t axis = 0; axis < made.size(); ++axis)
-      made[axis] = axis < expressions.size() ? formula(expressions[axis]) : Formula{whole_number(1)};
+      made[axis] = axis < expressions.size() ? formula(expressions[axis]) : OpenValue{whole_number(1)};
     return made;
   }
 
@@ -135,7 +135,7 @@ class RecipeMaker {
     return expr::substitute(expr::make_tree(std::move(node)), {}, interpreter);
   }
 
-  static Formula times(const Formula& left, const Tree& right) {
+  static OpenValue times(const OpenValue& left, const Tree& right) {
     return {combine({.op = Op::multiply, .operands = {left.tree, right}}), left.place};
   }
 
@@ -145,19 +145,19 @@ class RecipeMaker {
                     .function = &expr::find_function(name)});
   }
 
-  void add_condition(Formula condition) {
+  void add_condition(OpenValue condition) {
     if (!condition.is_constant() || !expr::Term::borrow(condition.tree->constant).is_true())
       recipe_.conditions.push_back(std::move(condition));
   }
 
-  void pin(const Formula& compiled, const Value& value) {
+  void pin(const OpenValue& compiled, const Value& value) {
     add_condition({combine({.op = Op::equal, .operands = {compiled.tree, expr::make_constant(value)}}),
                    fmt::format("{} is compiled in as {}", compiled.place, describe(value))});
   }
 
   void add_buffer(Recipe::Buffer buffer) {
     buffer.bytes = {whole_number(traits(buffer.type).bytes), "the size of " + buffer.name};
-    for (const Formula& extent : buffer.dims) {
+    for (const OpenValue& extent : buffer.dims) {
       if (buffer.dims.size() > 1) {
         add_condition({combine({.op = Op::less_equal, .operands = {whole_number(0), extent.tree}}),
                        extent.place + " must not be negative"});
@@ -245,7 +245,7 @@ class RecipeMaker {
                         recipe_.tensor_maps.begin();
     } else if (argument.kind == ParameterKind::local) {
       // OpenCL refuses a local argument of no bytes.
-      Formula count = formula(*argument.value);
+      OpenValue count = formula(*argument.value);
       count.tree = call("max", count.tree, whole_number(1));
       made.local_bytes = times(count, whole_number(traits(*argument.type).bytes));
     } else {
@@ -276,9 +276,9 @@ class RecipeMaker {
   }
 
   /// A grid is empty only if it is so at the highest occupancy; below that, it keeps one block.
-  Formula with_one_block(const Expression& extent) {
+  OpenValue with_one_block(const Expression& extent) {
     constexpr std::int64_t highest_occupancy = 32;
-    Formula actual = formula(extent);
+    OpenValue actual = formula(extent);
     Tree& occupancy = names_.at(std::string(occupancy_name));
     const Tree slot = std::exchange(occupancy, whole_number(highest_occupancy));
     actual.tree = call("max", actual.tree, call("min", formula(extent).tree, whole_number(1)));

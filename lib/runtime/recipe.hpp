@@ -15,7 +15,7 @@ namespace kf {
 constexpr std::int64_t verified_alignment = 256;
 
 /// An expression whose names have become constants or slots.
-struct Formula {
+struct OpenValue {
   expr::Tree tree;
   std::string place;  ///< With the text as written, for messages.
 
@@ -29,8 +29,8 @@ struct Recipe {
     std::string name;
     std::size_t argument = 0;
     DataType type = DataType::f32;
-    Formula value;
-    std::optional<std::array<Formula, 2>> checked_range;
+    OpenValue value;
+    std::optional<std::array<OpenValue, 2>> checked_range;
     bool is_size = false;
   };
   struct Buffer {
@@ -38,8 +38,8 @@ struct Recipe {
     std::optional<std::size_t> argument;  ///< Empty for scratch.
     DataType type = DataType::f32;
     bool is_written = false;
-    std::vector<Formula> dims;
-    Formula bytes;
+    std::vector<OpenValue> dims;
+    OpenValue bytes;
   };
   /// A part of a kernel's parameter.
   struct Field {
@@ -48,14 +48,14 @@ struct Recipe {
     std::size_t offset = 0;
     std::size_t index = 0;  ///< Among the buffers or the scalars.
     DataType type = DataType::i32;
-    Formula value;  ///< What is computed, or a buffer's offset in bytes.
+    OpenValue value;  ///< What is computed, or a buffer's offset in bytes.
   };
   struct Parameter {
     PlannedArgument::Kind kind = PlannedArgument::Kind::null;
     std::size_t bytes = 0;  ///< What no field covers is zero. 0 for `{}`, until the signature is known.
     std::vector<Field> fields;
     std::size_t tensor_map = 0;
-    Formula local_bytes;
+    OpenValue local_bytes;
   };
   struct Constant {
     std::string symbol;
@@ -64,15 +64,15 @@ struct Recipe {
   struct TensorMap {
     std::string name;
     std::size_t buffer = 0;
-    std::vector<Formula> dims, strides, box;
-    Formula swizzle_bytes;
+    std::vector<OpenValue> dims, strides, box;
+    OpenValue swizzle_bytes;
   };
   struct Launch {
     std::string place;
     std::string kernel;
     std::vector<Parameter> parameters;
-    Formula when, repeat, shared_bytes;
-    std::array<Formula, 3> grid, block, cluster;
+    OpenValue when, repeat, shared_bytes;
+    std::array<OpenValue, 3> grid, block, cluster;
     bool uses_occupancy = false;
     bool cooperative = false;
     bool overlap = false;
@@ -87,9 +87,9 @@ struct Recipe {
   std::vector<std::string> slots;  ///< The sizes, the scalars, the device's limits, OCCUPANCY and the lets.
   std::size_t size_count = 0;
   std::vector<Scalar> scalars;
-  std::vector<Formula> lets;
+  std::vector<OpenValue> lets;
   /// Each `assume` and `require`, and that whatever the binary compiles in still has that value.
-  std::vector<Formula> conditions;
+  std::vector<OpenValue> conditions;
   std::vector<Buffer> buffers;  ///< The task's, then scratch.
   std::int64_t scratch_alignment = verified_alignment;
   std::vector<std::size_t> zeroed;

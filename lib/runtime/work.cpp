@@ -35,19 +35,19 @@ Work::Work(const LoadedKernel& loaded, const Call& given)
       slots_(take<Term>(recipe_.slots.size())),
       interpreter_(std::span<const Term>(slots_)) {}
 
-Term Work::evaluate(const Formula& formula) {
+Term Work::evaluate(const OpenValue& formula) {
   evaluating_ = &formula;
   return formula.is_constant() ? Term::borrow(formula.tree->constant) : interpreter_.evaluate(*formula.tree);
 }
 
-std::int64_t Work::count(const Formula& formula, std::int64_t least, std::int64_t most) {
+std::int64_t Work::count(const OpenValue& formula, std::int64_t least, std::int64_t most) {
   const Term term = evaluate(formula);
   const std::int64_t value = term.kind == Term::Kind::integer ? term.integer : expr::to_integer(term);
   if (value < least || value > most) fail_input("this is {}, but must be from {} to {}", value, least, most);
   return value;
 }
 
-std::uint64_t Work::encode(const Formula& formula, DataType type) {
+std::uint64_t Work::encode(const OpenValue& formula, DataType type) {
   const DataTypeTraits& kind = traits(type);
   const Term term = evaluate(formula);
   const double number = expr::to_real(term);
@@ -129,7 +129,7 @@ bool Work::plan_geometry(std::size_t index, Launch& launch) {
 void* Work::plan_tensor_map(std::size_t index) {
   TensorMap& map = tensor_maps[index];
   if (map.encoded != nullptr) return map.encoded;
-  const auto counts = [&](const std::vector<Formula>& formulas) {
+  const auto counts = [&](const std::vector<OpenValue>& formulas) {
     const std::span<std::int64_t> values = take<std::int64_t>(formulas.size());
     for (std::size_t axis = 0; axis < values.size(); ++axis)
       values[axis] = count(formulas[axis], 0, most_buffer_bytes);
@@ -183,7 +183,7 @@ void Work::plan_parameters(Launch& launch) {
 Objection Work::plan() {
   try {
     read_inputs();
-    for (const Formula& condition : recipe_.conditions) {
+    for (const OpenValue& condition : recipe_.conditions) {
       if (!evaluate(condition).is_true()) return {Objection::Kind::requirement, &condition.place};
     }
     place_buffers();

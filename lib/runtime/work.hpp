@@ -110,9 +110,9 @@ class Work {
   }
 
  private:
-  expr::Term evaluate(const Formula& formula);
-  std::int64_t count(const Formula& formula, std::int64_t least, std::int64_t most);
-  std::uint64_t encode(const Formula& formula, DataType type);
+  expr::Term evaluate(const OpenValue& formula);
+  std::int64_t count(const OpenValue& formula, std::int64_t least, std::int64_t most);
+  std::uint64_t encode(const OpenValue& formula, DataType type);
   std::uint64_t bits_of(const Recipe::Field& field);
   void read_inputs();
   void place_buffers();
@@ -128,7 +128,7 @@ class Work {
   std::span<std::uint64_t> scalars_;
   std::span<HostDevice::Location> locations_;
   expr::Interpreter interpreter_;
-  const Formula* evaluating_ = nullptr;
+  const OpenValue* evaluating_ = nullptr;
 };
 
 }  // namespace kf

@@ -10,15 +10,15 @@
 
 namespace kf {
 
-/// What a Kernel needs done in worker processes. `build` and `tune` may run at the same time.
-class Workshop {
+/// What a HostedKernel needs done in worker processes. `build` and `tune` may run at the same time.
+class KernelWorkshop {
  public:
   struct Tuning {
     std::optional<KnownWinner> winner;
     std::string problem;  ///< Why there is none: the search could time nothing that it trusts.
   };
 
-  virtual ~Workshop() = default;
+  virtual ~KernelWorkshop() = default;
 
   virtual Archive& archive() = 0;
   /// The device that a search would take.

@@ -18,7 +18,7 @@ namespace kf {
 namespace {
 
 /// Starts workers for each request and ends them with it, so that a host that only launches has none.
-class LocalWorkshop final : public Workshop {
+class LocalWorkshop final : public KernelWorkshop {
  public:
   LocalWorkshop(Task task, Options options)
       : task_(std::move(task)), options_(std::move(options)), archive_(options_.archive, warnings_) {}
@@ -113,7 +113,7 @@ KernelSettings::OnMiss read_on_miss(const std::string& word) {
 
 }  // namespace
 
-std::unique_ptr<Kernel> open_kernel(const Task& task, Options options) {
+std::unique_ptr<HostedKernel> open_kernel(const Task& task, Options options) {
   const KernelSettings settings{options.lock,     read_on_miss(options.on_miss),
                                 options.device,   options.takes_nearest,
                                 !options.certify, options.host_memory};
@@ -123,7 +123,8 @@ std::unique_ptr<Kernel> open_kernel(const Task& task, Options options) {
   options.archive = fs::absolute(options.archive.empty() ? default_archive_path() : options.archive);
   if (options.worker_path.has_parent_path()) options.worker_path = fs::absolute(options.worker_path);
   if (settings.on_miss == KernelSettings::OnMiss::tune) make_strategy(options.strategy);
-  return std::make_unique<Kernel>(task, settings, std::make_unique<LocalWorkshop>(task, std::move(options)));
+  return std::make_unique<HostedKernel>(task, settings,
+                                        std::make_unique<LocalWorkshop>(task, std::move(options)));
 }
 
 }  // namespace kf

@@ -8,6 +8,6 @@
 namespace kf {
 
 /// A kernel that compiles and tunes in this machine's workers. Throws bad_input for a stale lock.
-std::unique_ptr<Kernel> open_kernel(const Task& task, Options options);
+std::unique_ptr<HostedKernel> open_kernel(const Task& task, Options options);
 
 }  // namespace kf

@@ -51,7 +51,7 @@ class BundleMaker {
                         .shape = shape};
     if (!point.empty()) route.description += " " + describe_knobs(candidate.knobs(), point);
     std::erase_if(route.recipe.launches, [](const Recipe::Launch& launch) {
-      return std::ranges::any_of(launch.grid, [](const Formula& extent) {
+      return std::ranges::any_of(launch.grid, [](const OpenValue& extent) {
         return extent.is_constant() && extent.tree->constant == Value{std::int64_t{0}};
       });
     });

@@ -56,15 +56,15 @@ CText CExpressions::define_let(std::size_t index) {
   return value;
 }
 
-CText CExpressions::any(const Formula& formula) {
+CText CExpressions::any(const OpenValue& formula) {
   return at_place(formula.place, [&] { return write(*formula.tree); });
 }
 
-std::string CExpressions::whole(const Formula& formula) {
+std::string CExpressions::whole(const OpenValue& formula) {
   return at_place(formula.place, [&] { return as_whole(write(*formula.tree)); });
 }
 
-std::string CExpressions::encode(const Formula& formula, DataType type) {
+std::string CExpressions::encode(const OpenValue& formula, DataType type) {
   const DataTypeTraits& kind = traits(type);
   if (type == DataType::f32 || type == DataType::f64)
     return fmt::format("kf_{}_bits({})", kind.name, any(formula).code);

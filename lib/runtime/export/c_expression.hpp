@@ -27,10 +27,10 @@ class CExpressions {
   /// Gives the let's slot its type.
   Text define_let(std::size_t index);
 
-  Text any(const Formula& formula);
-  std::string whole(const Formula& formula);
+  Text any(const OpenValue& formula);
+  std::string whole(const OpenValue& formula);
   /// The bits that a kernel reads.
-  std::string encode(const Formula& formula, DataType type);
+  std::string encode(const OpenValue& formula, DataType type);
   static std::string decode(const std::string& bits, DataType type);
 
  private:

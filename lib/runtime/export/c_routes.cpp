@@ -21,7 +21,7 @@ class RouteWriter {
       const CExpressions::Text value = c_.define_let(index);
       define(recipe_.let_slot(index), value.code);
     }
-    for (const Formula& condition : recipe_.conditions)
+    for (const OpenValue& condition : recipe_.conditions)
       line("if ({} == 0) return 0; /* {} */", c_.any(condition).code, c_comment_text(condition.place));
     write_buffers(is_winner);
     for (std::size_t index = 0; index < recipe_.constants.size(); ++index) write_constant(index);
@@ -50,7 +50,7 @@ class RouteWriter {
   std::string list(const Formulas& formulas) {
     std::vector<std::string> items;
     items.reserve(formulas.size());
-    for (const Formula& formula : formulas) items.push_back(c_.whole(formula));
+    for (const OpenValue& formula : formulas) items.push_back(c_.whole(formula));
     return fmt::format("{{{}}}", fmt::join(items, ", "));
   }
 
@@ -77,7 +77,7 @@ class RouteWriter {
     if (!is_winner || scalar.is_size) return;
     std::string outside;
     if (scalar.checked_range) {
-      const auto end = [&](const Formula& formula) {
+      const auto end = [&](const OpenValue& formula) {
         return is_real ? CExpressions::decode(c_.encode(formula, scalar.type), scalar.type)
                        : c_.any(formula).code;
       };
