@@ -5,6 +5,7 @@
 #include "base/suggest.hpp"
 #include "engine/engine.hpp"
 #include "engine/final_round.hpp"
+#include "engine/hosting/winner_keeper.hpp"
 #include "engine/output_folder.hpp"
 #include "engine/plugins.hpp"
 #include "engine/result.hpp"
@@ -34,7 +35,7 @@ class Optimization {
     if (!options.llm.models.empty()) rewriter_.emplace(session_, shapes_);
   }
 
-  Json run() {
+  Json run(const WinnerKeeper& keeper) {
     try {
       // Every baseline comes first, so that a shape that cannot run is reported before time is spent.
       session_.progress["phase"] = "baseline";
@@ -48,6 +49,7 @@ class Optimization {
     write_t4_results(session_, shapes_);
     Json result = describe_result(session_, shapes_);
     if (rewriter_) rewriter_->finish(result);
+    keeper.keep(session_, shapes_, result);
     return result;
   }
 
@@ -143,7 +145,8 @@ Json optimize(const Task& task, const Options& options, Hooks& hooks) {
   check_strategy_name(options);  // An unknown name is refused before any work.
   prepare_output_folder(options.out);
   const Options prepared = prepare_rewriting(with_task_budget(options, task));
-  Json result = Optimization(with_cutlass(task, options), prepared, hooks).run();
+  const WinnerKeeper keeper(task, options);
+  Json result = Optimization(with_cutlass(keeper.task(), options), prepared, hooks).run(keeper);
   write_output_folder(options.out, result);
   return result;
 }

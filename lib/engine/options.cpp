@@ -157,6 +157,8 @@ std::vector<OptionRule> option_rules() {
       {"on-miss", {kernel}, [](Value v, Options& o) { o.on_miss = v.text(); }},
       {"nearest", {kernel}, [](Value v, Options& o) { o.takes_nearest = v.flag(); }},
       {"host-memory", {kernel}, [](Value v, Options& o) { o.host_memory = v.flag(); }},
+      {"name", {export_lock}, [](Value v, Options& o) { o.kernel_name = v.text(); }},
+      {"device", {export_lock}, [](Value v, Options& o) { o.device = v.text(); }},
       {"check", {export_lock}, [](Value v, Options& o) { o.checks_lock = v.flag(); }},
       {"task", {export_lock}, [](Value v, Options& o) { o.locked_task = v.text(); }},
 

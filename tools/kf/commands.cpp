@@ -5,6 +5,7 @@ namespace kf::cli {
 Command optimize_command();
 Command check_command();
 Command time_command();
+Command export_command();
 Command space_command();
 Command replay_command();
 Command init_command();
@@ -16,6 +17,7 @@ std::vector<Command> all_commands() {
   commands.push_back(optimize_command());
   commands.push_back(check_command());
   commands.push_back(time_command());
+  commands.push_back(export_command());
   commands.push_back(space_command());
   commands.push_back(replay_command());
   commands.push_back(init_command());

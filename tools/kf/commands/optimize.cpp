@@ -84,6 +84,8 @@ Command optimize_command() {
               strategy_flag,
               seed_flag,
               {"out", "DIR", "Write the winners' source, certificate.json and result.json here"},
+              {"lock", "FILE", "Add the winners to this lock file, for kf export and kf_kernel_create"},
+              {"missed", nullptr, "Also tune the sizes that hosts have recorded through on_miss"},
               {"no-certify", nullptr, "Skip the winner's fresh cases and sanitizers, for experiments"},
           })),
           "Example: kf optimize softmax.json --time 30s --out tuned",

@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+
+#include "library.hpp"
+
+namespace kf::cli {
+namespace {
+
+Json execute_export(const Invocation& invocation) {
+  const auto context = open_context();
+  return call_for_json(kf_export, context.get(), invocation.operands[0].c_str(),
+                       json_text(invocation.options).c_str());
+}
+
+std::string summarize_export(const Invocation& invocation, const Json& result) {
+  if (!invocation.options.contains("out")) return "The lock is up to date.\n";
+  std::string text;
+  for (const Json& launcher : result["launchers"]) {
+    text += fmt::format("{} ({}, winners: {}): {}", text_of(launcher["task"]), text_of(launcher["language"]),
+                        text_of(launcher["winners"]), text_of(launcher["header"]));
+    for (const Json& source : launcher["sources"]) text += " " + text_of(source["file"]);
+    text += "\n";
+  }
+  return text + fmt::format("They are in {}. Each header says how to build and call them.\n",
+                            text_of(invocation.options["out"]));
+}
+
+}  // namespace
+
+Command export_command() {
+  return {"export",
+          "Write a lock's winners as source and a launcher that need no kf",
+          {{"LOCK", "A file that kf optimize --lock wrote"}},
+          {{"out", "DIR", "Where to write them"},
+           {"check", nullptr, "Fail if a task has changed since it was tuned; --out is then optional"},
+           {"task", "TASK", "Only this task, by its name or its file"},
+           {"device", "D", "Only the winners for cuda, for opencl, or for the device of this name"},
+           {"name", "NAME", "What the files and functions are called (default: the task's name)"}},
+          "Example: kf export kf.lock --out generated --check",
+          execute_export,
+          summarize_export};
+}
+
+}  // namespace kf::cli
