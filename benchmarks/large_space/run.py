@@ -1,10 +1,9 @@
-"""Measures how soon, and in how much memory, `kf optimize` gets going in spaces of 10^11 points or more.
+"""Measures how soon, and in how much memory, a search starts in spaces of 10^11 points or more.
 
-usage: ./dev bench large_space [--device D] [--runs N]
+usage: ./dev bench large_space [TASK...]
 
-The time runs from the call until the strategy's first proposal has been checked and timed, on an empty archive.
-So it includes starting workers and compiling, which the space of 10 points shows alone. The memory is the peak of
-the calling process.
+Times are of a whole process that reads the task and gets the strategy's first 16 proposals. They leave out
+starting workers and compiling, which take the same in any space. Further tasks or T1 files may be given.
 """
 
 import argparse
@@ -33,68 +32,36 @@ SPACES = {
 }
 
 
-def write_task(folder: Path, directives: list[str]) -> Path:
-    task = {
-        "source": "__kernel void copy(__global const float* x, __global float* y) {"
-        " y[get_global_id(0)] = x[get_global_id(0)]; }",
-        "language": "opencl",
-        "directives": [*directives, "launch copy(x, y) grid(64) block(64)"],
-        "args": [
-            {"name": "x", "type": "f32", "shape": [4096]},
-            {"name": "y", "type": "f32", "shape": [4096], "access": "out"},
-        ],
-    }
-    (folder / "task.json").write_text(json.dumps(task))
-    return folder / "task.json"
+def write_task(path: Path, directives: list[str]) -> Path:
+    path.write_text(json.dumps({"source": "//", "language": "opencl", "directives": directives}))
+    return path
 
 
-def start_search(kf: Path, task: Path, device: str) -> tuple[float, float]:
-    """Returns the seconds and the megabytes."""
-    peak_kib = 0
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
-        flags = [
-            "--evaluations=2",
-            "--no-certify",
-            f"--archive={folder}/a.db",
-            f"--device={device}",
-            "--json",
-        ]
-        with subprocess.Popen(
-            [kf, "optimize", task, *flags], stdout=output, stderr=subprocess.DEVNULL
-        ) as run:
-            # getrusage would report the workers' peak.
-            while os.waitid(os.P_PID, run.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
-                _, found, rest = Path(f"/proc/{run.pid}/status").read_text().partition("VmHWM:")
-                peak_kib = int(rest.split()[0]) if found else peak_kib
-                time.sleep(0.01)
-        output.seek(0)
-        result = json.load(output)
-    if "error" in result:
-        sys.exit(result["error"])
-    return result["time"]["total_s"] - result["time"]["final_s"], peak_kib * 1024 / 1e6
+def start_search(program: Path, task: Path) -> tuple[float, float, float, float]:
+    """Returns the valid points, the seconds, the CPU seconds and the peak megabytes."""
+    start = time.perf_counter()
+    with subprocess.Popen([program, task], stdout=subprocess.PIPE) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        if status != 0 or process.stdout is None:
+            sys.exit(f"\n{task}: the search did not start")
+        return float(process.stdout.read()), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kf", type=Path, required=True)
-    parser.add_argument("--device", default="opencl")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("tasks", type=Path, nargs="*")
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
 
-    print(f"{'space':<24}{'valid':>10}{'seconds':>9}{'beyond the first':>18}{'MB':>6}")
-    first_s = None
+    print(f"{'space':<24}{'valid':>10}{'seconds':>9}{'of CPU':>9}{'MiB':>6}")
     with tempfile.TemporaryDirectory() as folder:
-        for name, directives in SPACES.items():
-            task = write_task(Path(folder), directives)
-            counted = subprocess.run([options.kf, "space", task, "--json"], check=True, capture_output=True)
-            runs = [start_search(options.kf, task, options.device) for _ in range(options.runs)]
-            seconds = statistics.median(run[0] for run in runs)
-            first_s = first_s or seconds
-            print(
-                f"{name:<24}{json.loads(counted.stdout)['valid']:>10.2g}{seconds:>9.2f}"
-                f"{seconds - first_s:>18.2f}{max(run[1] for run in runs):>6.0f}",
-                flush=True,
-            )
+        own = [write_task(Path(folder, name), directives) for name, directives in SPACES.items()]
+        for task in own + options.tasks:
+            runs = [start_search(options.kf.parent / "kf_start_search", task) for _ in range(options.runs)]
+            valid, seconds, cpu_s, mib = map(statistics.median, zip(*runs, strict=True))
+            print(f"{task.name:<24}{valid:>10.2g}{seconds:>9.3f}{cpu_s:>9.3f}{mib:>6.0f}", flush=True)
 
 
 if __name__ == "__main__":

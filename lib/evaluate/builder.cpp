@@ -165,11 +165,16 @@ Program Builder::program(const Variant& variant, const Instance& instance, const
   BuildJob job = job_for(variant.candidate, realization, stop);
   if (!simulator.simulated_device.empty()) job.request.device.id = simulator.simulated_device;
   const auto made = build(job, stop, simulator.simulated_device.empty() ? Sanitizer{} : simulator);
-  if (made->verdict != Verdict::correct) throw Rejection(made->verdict, first_errors(made->output.log));
+  if (made->verdict != Verdict::correct) {
+    const std::string errors = first_errors(made->output.log);
+    const bool lacks_header = mentions(errors, "No such file") || mentions(errors, "file not found");
+    throw Rejection(made->verdict,
+                    lacks_header ? errors + "\nName the header's folder in the task's \"include\"." : errors);
+  }
   if (lab_.task.compiler == CompilerChoice::automatic && made->output.compiler.starts_with("nvcc")) {
     const std::string_view log = made->output.log;
     lab_.warnings.add(fmt::format(
-        R"(kf compiles with nvcc, which is slower than NVRTC ({}); "compiler": "nvcc" in the task says that you expect it)",
+        R"({}, so kf uses nvcc, which takes longer; give the task "compiler": "nvcc" to choose that yourself)",
         abbreviate(log.substr(0, log.find('\n')), 300)));
   }
   Program linked{made->binary, {}, made->output.globals, std::move(realization.plan)};

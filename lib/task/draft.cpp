@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/suggest.hpp"
+#include "task/drafting/include_folders.hpp"
 #include "task/drafting/launch_sketch.hpp"
 #include "task/words.hpp"
 
@@ -84,6 +85,11 @@ std::string draft_task(const fs::path& kernel, const fs::path& task_folder, cons
     text += fmt::format("// The file also defines {}.\n", fmt::join(other_kernels, ", "));
   text += fmt::format("{{\n  \"name\": {},\n  \"kernel\": {},\n", dump(sketch.kernel_name),
                       dump(path.lexically_normal().string()));
+  std::vector<std::string> include;
+  for (const fs::path& folder : drafting::guess_include_folders(source))
+    include.push_back(
+        dump(fs::proximate(folder, task_folder.empty() ? source.folder : task_folder).string()));
+  if (!include.empty()) text += fmt::format("  \"include\": [{}],\n", fmt::join(include, ", "));
   text += format_draft_shapes(sketch.sizes);
   text += format_draft_list(
       R"(An "out" buffer must be written in full; one that the kernel also reads is "inout".)", "args",

@@ -26,5 +26,6 @@ constexpr std::size_t bracket_depth = 64;
 constexpr std::size_t expression_depth = 500;
 constexpr std::size_t expression_terms = 100'000;
 constexpr std::size_t expression_steps = 1'000'000;
+constexpr std::uint64_t work_for_one_point = 100'000'000;  ///< In space::Checker's units.
 
 }  // namespace kf::limits

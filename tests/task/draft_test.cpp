@@ -119,6 +119,35 @@ TEST_CASE("a draft takes a buffer called in, dense offsets, and writes that a ma
   CHECK(draft.launch.arguments[3].bytes == std::vector<std::uint8_t>(4, 0));
 }
 
+TEST_CASE("a draft fills constant memory, and leaves modes and zero defaults alone") {
+  const Drafted draft("blur.cu", R"(
+    #define RADIUS 4
+    __constant__ float taps[2 * RADIUS + 1];
+    __constant__ float unused[2];
+    __constant__ int table[2] = {1, 2};
+    template <bool do_add = false>
+    __global__ void blur(float* y, int n, int is_last, const float* add = nullptr, uint3 by = make_uint3(0, 0, 0)) {
+      y[blockIdx.x] = taps[0] + table[1];
+    })");
+  CHECK(draft.arguments() == "y:f32[n]:out is_last:i32 taps:f32[9]:in");
+  CHECK(draft.knobs() == "BLOCK=256");
+  CHECK(draft.launch.kernel == "blur<false>");
+  CHECK(draft.launch.arguments.size() == 5);
+  CHECK_THAT(draft.text, ContainsSubstring("constant taps = taps"));
+}
+
+TEST_CASE("a draft finds the folders of the project's headers") {
+  const TempFolder project;
+  project.write(".git/HEAD", "");
+  project.write("Common/helper.h", "#include \"api.h\"\n#include <stdio.h>");
+  project.write("include/api.h", "");
+  project.write("inc/unused.h", "");
+  const fs::path kernel =
+      project.write("samples/one/k.cu", "#include <helper.h>\n__global__ void k(int* y) { y[0] = 1; }");
+  CHECK_THAT(draft_task(kernel), ContainsSubstring(R"("include": ["../../Common", "../../include"],)"));
+  CHECK_THAT(draft_task(kernel, project.path()), ContainsSubstring(R"(["Common", "include"])"));
+}
+
 TEST_CASE("a draft needs a kernel") {
   CHECK_THAT(refusal([] { Drafted("host.cu", "int main() {}"); }),
              ContainsSubstring("host.cu: found no __global__"));

@@ -57,7 +57,8 @@ const char* s = R"x(/* ")x";
 
 constexpr std::string_view sample_signature = R"cu(#define TILE 16
 typedef float real;
-namespace ns { template <typename T = int, int U = 2> __global__ void __launch_bounds__(64) k(const T* a, real b[], unsigned n, S s) {
+__constant__ real w[TILE + 1][2];
+namespace ns { template <typename T = int, int U = 2> __global__ void __launch_bounds__(64) k(const T* a, real b[], unsigned n, S s, int* z = 0) {
   extern __shared__ float w[];
   int i = blockIdx.x * TILE + threadIdx.x;
   if (i < n) b[i * n + 1] += a[i];

@@ -215,6 +215,14 @@ TEST_CASE("lets that double in size are refused quickly") {
              ContainsSubstring("more terms than the limit"));
 }
 
+TEST_CASE("a constraint that is too costly to sample by is named") {
+  CHECK_THAT(refusal([] {
+               space_of(knobs_over("AB", "range(1000)") +
+                        "//kf require A != B\n//kf require sum(range(200000 + A + B)) > 5");
+             }),
+             ContainsSubstring("sum(range(") && ContainsSubstring("choosing one point"));
+}
+
 TEST_CASE("knob values go to JSON and back") {
   const std::vector<Knob> knobs =
       candidate_of("//kf tune A = 1, 2\n//kf tune T = float, int\n//kf tune R = 0.5, 2.0").knobs();

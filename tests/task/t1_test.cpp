@@ -139,7 +139,7 @@ TEST_CASE("ReferenceArguments become the reference where the inputs are fixed") 
         .task;
   };
   const std::string constant = R"("TargetName": "y", "FillType": "Constant", "FillValue": 2.5)";
-  const std::string loose = constant + R"(, "ValidationThreshold": 0.5, "ValidationMethod": )";
+  const std::string loose = constant + R"(, "ValidationThreshold": "0.5", "ValidationMethod": )";
 
   const Task task = load(loose + R"("SideBySideRelativeComparison")");
   CHECK(task.reference.stated.at("y").generator->number({}) == 2.5);
@@ -172,6 +172,8 @@ TEST_CASE("a T1 space is counted even where its kernel cannot run") {
 
 TEST_CASE("a bad T1 space is refused with its path") {
   const auto load = [](std::string_view patch) { return refusal([&] { LoadedT1(ktt_t1, patch); }); };
+  CHECK_THAT(load(R"({"ConfigurationSpace": {"TuningParameters": [{"Name": "tile size", "Values": [1]}]}})"),
+             ContainsSubstring("Name: \"tile size\" is not a name"));
   CHECK_THAT(load(R"({"ConfigurationSpace": {"Conditions": [{"Expression": "WGG > 1"}]}})"),
              ContainsSubstring("t1.json: ConfigurationSpace.Conditions[0].Expression") &&
                  ContainsSubstring("did you mean \"WG\""));

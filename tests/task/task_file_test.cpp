@@ -100,10 +100,20 @@ TEST_CASE("a kernel that is wrapped in a raw string for its host program is unwr
   CHECK(load_source(folder.write("k.cu", "auto a = R\"(b)\";")).text == "auto a = R\"(b)\";");
 }
 
+TEST_CASE("a header is one file, whichever link leads to it") {
+  const TempFolder folder;
+  folder.write("real/common.h", "#pragma once");
+  folder.write("real/k.cu", "#include \"common.h\"\n#include <common.h>");
+  fs::create_directory_symlink("real", folder.path() / "link");
+  const Task task = parse_task(R"({"kernel": "link/k.cu", "include": "link"})", folder.path(), "task");
+  CHECK(Candidate::parse(*task.kernel, task).headers().size() == 1);
+}
+
 TEST_CASE("broken JSON is refused with its line") {
   const Case bad =
       GENERATE(values<Case>({{"{\n/* a\nb */ \"a\": 1\n\"b\": 2}", "t.json:4:3: broken JSON"},
                              {"{\n\"a\": 1,\n \"\\u0061\": 2}", "t.json:3:2: the key \"a\" is given twice"},
+                             {"{\"a\": -Infinity}", "a number must be finite"},
                              {"{'a': 1}", "plain double quotes"},
                              {"{\"a\": [,]}", "broken JSON"},
                              {"{\"a\": 1,,}", "broken JSON"},

@@ -83,9 +83,17 @@ void read_element_type(const Tokens& words, Parameter& parameter) {
   parameter.type = parse_data_type(fmt::format("u{}", signed_name.substr(1)));
 }
 
+bool is_part_of_zero(std::string_view token) {
+  return token.starts_with("make_") ||
+         is_one_of(token, {"0", "0.0", "0.0f", "0.f", "nullptr", "NULL", "false", "(", ")", "{", "}", ","});
+}
+
 Parameter read_parameter(Tokens words, std::size_t position, const Aliases& aliases) {
   Parameter parameter;
-  words.erase(std::ranges::find(words, "="), words.end());
+  const auto equals = std::ranges::find(words, "=");
+  parameter.is_zero_by_default =
+      equals != words.end() && std::all_of(equals + 1, words.end(), is_part_of_zero);
+  words.erase(equals, words.end());
   parameter.pointers = static_cast<int>(has_item(words, "["));
   words.erase(std::ranges::find(words, "["), words.end());
   const bool is_named = words.size() > 1 && is_identifier(words.back()) && !parse_source_type(words.back());
@@ -192,6 +200,28 @@ std::size_t find_closing(const Tokens& tokens, std::size_t opening) {
     if (depth == 0) return at;
   }
   return tokens.size();
+}
+
+std::vector<ConstantSymbol> find_constant_symbols(const ScannedSource& file) {
+  constexpr std::size_t longest_declaration = 40;
+  Tokens code;
+  for (const CodeToken& token : file.code) code.push_back(token.text);
+  const Aliases aliases = find_aliases(file, code);
+  std::vector<ConstantSymbol> symbols;
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (code[at] != "__constant__") continue;
+    Tokens words = slice(code, at + 1, at + longest_declaration);
+    words.erase(std::ranges::find(words, ";"), words.end());
+    if (has_item(words, "=") || has_item(words, ",") || has_item(words, "(")) continue;
+    std::vector<std::string> extents;
+    for (std::size_t word = 0; word < words.size(); ++word) {
+      if (words[word] != "[") continue;
+      const Tokens extent = expand_aliases(slice(words, word + 1, find_closing(words, word)), aliases);
+      extents.push_back(fmt::format("({})", fmt::join(extent, " ")));
+    }
+    symbols.push_back({read_parameter(words, 0, aliases), fmt::format("{}", fmt::join(extents, " * "))});
+  }
+  return symbols;
 }
 
 std::vector<Signature> find_kernels(const ScannedSource& file) {

@@ -19,6 +19,13 @@ struct Parameter {
   int pointers = 0;
   bool is_const = false;
   bool is_local = false;
+  bool is_zero_by_default = false;
+};
+
+/// A __constant__ variable.
+struct ConstantSymbol {
+  Parameter declared;  ///< An array counts as a pointer.
+  std::string extent;  ///< Its count of elements, as C++.
 };
 
 struct TemplateParameter {
@@ -36,6 +43,9 @@ struct Signature {
 
 /// Every kernel that the file defines. This reads tokens, not C++, so macros can mislead it.
 std::vector<Signature> find_kernels(const ScannedSource& file);
+
+/// Those that the file declares without a value, and so must be filled from outside.
+std::vector<ConstantSymbol> find_constant_symbols(const ScannedSource& file);
 
 /// Empty outside the list; an index that wrapped below 0 is outside.
 inline std::string_view token_at(const Tokens& tokens, std::size_t index) {

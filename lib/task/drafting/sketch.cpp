@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "task/drafting/body.hpp"
@@ -24,9 +25,14 @@ bool sounds_like_block(std::string_view name) {
   return mentions_any(name, {"block", "threads", "wgs", "group"}) && !mentions_any(name, {"blocks"});
 }
 
+/// A switch between computations, which is neither a size nor a knob.
+bool sounds_like_mode(std::string_view name) {
+  return is_one_of(to_lower(name.substr(0, name.find('_') + 1)), {"do_", "is_", "has_", "with_"});
+}
+
 /// The value of an integer that places elements rather than counts them, with which they lie densely.
 std::optional<int> dense_value(std::string_view name) {
-  if (mentions_any(name, {"offset"})) return 0;
+  if (mentions_any(name, {"offset"}) || sounds_like_mode(name)) return 0;
   const std::string lower = to_lower(name);
   return lower.ends_with("_inc") || is_one_of(lower, {"incx", "incy"}) ? std::optional(1) : std::nullopt;
 }
@@ -72,13 +78,16 @@ class SignatureSketcher {
     if (sketch_.sizes.empty()) sketch_.sizes.push_back(unused_name("N"));
   }
 
-  Sketch draw() {
+  /// `zeros` counts further parameters, which default to zero.
+  Sketch draw(std::size_t zeros) {
     const std::string name = kernel_.name + template_arguments();
     add_constant_knobs();
     const std::string geometry = grid_and_block();
     std::vector<std::string> passed;
     passed.reserve(kernel_.parameters.size());
     for (const Parameter& parameter : kernel_.parameters) passed.push_back(add_parameter(parameter));
+    if (zeros > 0) passed.push_back(fmt::format("{{}} * {}", zeros));
+    for (const ConstantSymbol& symbol : find_constant_symbols(file_)) add_constant_symbol(symbol);
     const bool has_shared = body_.has_dynamic_shared_memory();
     const std::string shared = has_shared ? fmt::format(" shared({} * 4)", threads_) : "";
     remarks_.emplace_back(has_shared ? "check the grid, which counts blocks, and the shared bytes"
@@ -109,7 +118,9 @@ class SignatureSketcher {
     std::vector<std::string> arguments;
     for (const TemplateParameter& parameter : kernel_.template_parameters) {
       arguments.push_back(parameter.kind == "typename" ? parameter.value : parameter.name);
-      if (parameter.kind == "bool") {
+      if (parameter.kind == "bool" && sounds_like_mode(parameter.name)) {
+        arguments.back() = parameter.value.empty() ? "false" : parameter.value;
+      } else if (parameter.kind == "bool") {
         add_knob(parameter.name, parameter.value == "true" ? "1, 0" : "0, 1");
       } else if (parameter.kind != "typename") {
         const int usual = mentions_any(parameter.name, {"vec", "unroll", "stage", "per_", "items"}) ? 1 : 32;
@@ -166,6 +177,23 @@ class SignatureSketcher {
     threads_ = fmt::format("{}", fmt::join(block, " * "));
     if (!is_flat) sketch_.directives.push_back({dump(fmt::format("require {} <= 1024", threads_))});
     return fmt::format("grid({}) block({})", fmt::join(grid, ", "), fmt::join(block, ", "));
+  }
+
+  void add_constant_symbol(const ConstantSymbol& symbol) {
+    const std::string& name = symbol.declared.name;
+    if (!has_item(kernel_.body, name) || std::ranges::count(kernel_.parameters, name, &Parameter::name) > 0)
+      return;
+    Line line = argument_line(symbol.declared, name, Access::in, {"1"});
+    try {
+      if (!symbol.extent.empty()) {
+        const std::int64_t count = Expression::parse(symbol.extent, name).integer({});
+        line = argument_line(symbol.declared, name, Access::in, {std::to_string(count)});
+      }
+    } catch (const Error&) {
+      line.remark = fmt::format("give the shape: it is declared as {}", symbol.extent);
+    }
+    sketch_.arguments.push_back(std::move(line));
+    sketch_.directives.push_back({dump(fmt::format("constant {0} = {0}", name))});
   }
 
   /// Returns what the launch passes.
@@ -244,7 +272,10 @@ Line argument_line(const Parameter& parameter, const std::string& name, Access a
 
 Sketch sketch_from_signature(const ScannedSource& file, const Signature& kernel,
                              const std::vector<std::string>& tuned) {
-  return SignatureSketcher(file, kernel, tuned).draw();
+  Signature needed = kernel;
+  while (!needed.parameters.empty() && needed.parameters.back().is_zero_by_default)
+    needed.parameters.pop_back();
+  return SignatureSketcher(file, needed, tuned).draw(kernel.parameters.size() - needed.parameters.size());
 }
 
 }  // namespace kf::drafting

@@ -114,7 +114,10 @@ std::vector<std::string> normalize_flags(const std::vector<std::string>& flags) 
 
 void add_flag(const std::string& flag, Task& task) {
   if (flag.starts_with("-I") && flag.size() > 2) {
-    task.include.push_back((task.folder / flag.substr(2)).lexically_normal());
+    std::error_code error;
+    const fs::path folder = fs::weakly_canonical(task.folder / flag.substr(2), error);
+    if (error) fail_input("{}: {}", abbreviate(flag, 60), error.message());
+    task.include.push_back(folder);
     return;
   }
   const std::string_view name = option_name(flag);

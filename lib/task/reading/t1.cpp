@@ -12,6 +12,7 @@
 #include "task/place.hpp"
 #include "task/reading/flags.hpp"
 #include "task/reading/task_file.hpp"
+#include "task/source/scope.hpp"
 #include "task/words.hpp"
 
 namespace kf {
@@ -48,6 +49,7 @@ std::size_t find_t1_default(const JsonField& parameter, const expr::List& values
 
 void read_t1_parameter(const JsonField& parameter, T1Reading& reading) {
   const std::string name(trim(parameter.at("Name").text()));
+  at_place(parameter.at("Name").place(), [&] { check_new_name(name); });
   expr::List values = read_t1_values(parameter.at("Values"));
   if (values.empty()) parameter.at("Values").fail("a parameter needs at least one value");
   if (const auto type = parameter.find("Type");

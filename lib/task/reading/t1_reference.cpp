@@ -34,7 +34,7 @@ std::optional<Tolerance> read_t1_tolerance(const JsonField& field) {
   enum Method : std::uint8_t { summed, absolute, relative };
   const std::optional<JsonField> threshold = field.find("ValidationThreshold");
   if (!threshold) return std::nullopt;
-  const double limit = threshold->number();
+  const double limit = threshold->expression({}).number({});
   if (limit < 0) threshold->fail("a threshold cannot be negative");
   const std::optional<JsonField> given = field.find("ValidationMethod");
   const std::size_t method =

@@ -270,9 +270,11 @@ void read_compiler_settings(const JsonField& root, Task& task) {
     task.compiler = static_cast<CompilerChoice>(compiler->choice({"auto", "nvrtc", "nvcc"}));
   for (const JsonField& field : root.items_at("include")) {
     std::error_code error;
-    const fs::path& folder = task.include.emplace_back(resolve_path(field, task));
+    const fs::path folder = resolve_path(field, task);
     if (!fs::is_directory(folder, error))
       field.fail(fmt::format("{}: there is no such folder", folder.string()));
+    // Like a kernel's own folder: a header that is reached by two paths would defeat its #pragma once.
+    task.include.push_back(fs::weakly_canonical(folder, error));
   }
   std::vector<std::string> flags;
   for (const JsonField& field : root.items_at("flags")) flags.push_back(field.text());

@@ -109,6 +109,8 @@ Json parse_user_json(std::string_view text, const std::string& origin) {
     return Json::parse(strict);
   } catch (const Json::parse_error& error) {
     const std::size_t offset = std::min(std::max<std::size_t>(error.byte, 1), strict.size()) - 1;
+    if (is_one_of(leading_word(std::string_view(strict).substr(offset)), {"NaN", "Infinity"}))
+      cleaner.fail_at(offset, "broken JSON: a number must be finite");
     const bool has_wrong_quote = strict[offset] == '\'' || strict.substr(offset).starts_with("\xE2\x80");
     cleaner.fail_at(offset, "broken JSON: " + (has_wrong_quote ? "texts and keys need plain double quotes"
                                                                : cause_of(error)));

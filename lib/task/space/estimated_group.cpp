@@ -1,5 +1,8 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "task/limits.hpp"
 #include "task/space/group.hpp"
 
 namespace kf::space {
@@ -57,6 +60,19 @@ class EstimatedGroup final : public Group {
     for (const std::size_t knob : walk_.order()) to[knob] = from[knob];
   }
 
+  [[noreturn]] void fail_as_too_costly() const {
+    const auto cost = [&](const Constraint* constraint) {
+      const std::uint64_t before = checker().work();
+      checker().check({constraint});
+      return checker().work() - before;
+    };
+    checker()
+        .source(*std::ranges::max(walk_.constraints(), {}, cost))
+        .fail(fmt::format("choosing one point takes more than the limit of {} operations; simplify this "
+                          "constraint, or give its knobs fewer values",
+                          limits::work_for_one_point));
+  }
+
   /// Draws every knob blindly, which is exactly uniform when it succeeds.
   bool guess(Random& random) const {
     for (const std::size_t knob : walk_.order())
@@ -70,10 +86,12 @@ class EstimatedGroup final : public Group {
     double weight = 1;
     bool is_undefined = false;
     std::vector<std::uint32_t> fitting;
+    const std::uint64_t deadline = checker().work() + limits::work_for_one_point;
     for (std::size_t level = 0; level < walk_.levels(); ++level) {
       fitting.clear();
       for (std::uint32_t index = 0; index < walk_.value_count(level); ++index) {
         if (walk_.step(level, index) != Outcome::fails) fitting.push_back(index);
+        if (checker().work() > deadline) fail_as_too_costly();
       }
       if (fitting.empty()) return 0;
       weight *= static_cast<double>(fitting.size());
