@@ -1,5 +1,6 @@
-"""Knobs on a real device, and what an archive may claim of them."""
+"""Knobs and their compiles on a real device, and what an archive may claim of them."""
 
+import os
 import sqlite3
 
 import pytest
@@ -41,3 +42,13 @@ def test_a_launch_passes_a_buffer_with_an_offset(kf):
     result = kf.result("optimize", task, "--no-certify")
     assert result["evaluations"]["correct"] == 1
     assert any("nvcc" in warning and "stdio.h" in warning for warning in result["warnings"])
+
+
+def test_the_compilers_number_the_cores_that_the_process_may_use(kf):
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        result = kf.result("optimize", write_task(kf), "--no-certify")
+    finally:
+        os.sched_setaffinity(0, cores)
+    assert result["time"]["compilers"] == 1
