@@ -75,8 +75,9 @@ def simulate(program: Path, workers: int, cards_per_machine: int, job_ms: int, s
     print(f"{measured['workers']} workers, {job_ms} ms jobs: {len(added) / seconds:.0f} jobs a second")
     if job_ms:
         print(
-            f"  workers busy {measured['busy_share']:.1%}; added to a job: mean {statistics.mean(added):.2f} ms, "
-            f"median {statistics.median(added):.2f} ms, 99th percentile {added[len(added) * 99 // 100]:.2f} ms"
+            f"  workers busy {measured['busy_share']:.1%}; added to a job: "
+            f"mean {statistics.mean(added):.2f} ms, median {statistics.median(added):.2f} ms, "
+            f"99th percentile {added[len(added) * 99 // 100]:.2f} ms"
         )
     server_ms, client_ms, worker_ms = (1000 * each / len(added) for each in used)
     print(f"  CPU for a job: server {server_ms:.2f} ms, client {client_ms:.2f} ms, worker {worker_ms:.2f} ms")

@@ -64,7 +64,8 @@ def test_every_kind_of_parameter_arrives_and_host_code_never_runs(kf):
       static constexpr float table[] = {1, 1, 1};
       plain[own] = x[i];
       pointer[own] = pair.count * pair.share * table[i % 3];
-      accessor[own] = accessor.size() / 32 * std::fabs(float(item.get_sub_group().get_max_local_range()[0])) / 8;
+      const float lanes = item.get_sub_group().get_max_local_range()[0];
+      accessor[own] = accessor.size() / 32 * std::fabs(lanes) / 8;
       sycl::group_barrier(item.get_group());
       if (!nothing) y[i] = plain[own] * pointer[63 - own] * accessor[63 - own] * two;"""
     before = """#include <cmath>

@@ -43,7 +43,7 @@ std::optional<Installation> Installation::find() {
     roots.emplace_back("/opt/intel/oneapi/compiler/latest");
   }
   for (const fs::path& root : roots) {
-    const Installation found{real_file(root).value_or(root)};
+    Installation found{real_file(root).value_or(root)};
     if (find_program(found.compiler())) return found;
   }
   return std::nullopt;
@@ -93,7 +93,7 @@ std::vector<fs::path> Installation::device_libraries() const {
 }
 
 std::optional<fs::path> Installation::newer_cxx_library() const {
-  const std::optional<fs::path> own = real_file(root / "lib" / cxx_library);
+  std::optional<fs::path> own = real_file(root / "lib" / cxx_library);
   // The real files are named like libstdc++.so.6.0.30. The host may have loaded this very one, as conda's
   // Python does, and a worker would still get the system's.
   const std::optional<fs::path> loaded = loaded_cxx_library();

@@ -51,7 +51,8 @@ void set_secret(std::string_view secret, const Decode& decode, Address& address)
 int read_port(std::string_view digits) {
   int port = 0;
   const char* end = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), end, port).ptr != end || port < 1 || port > 65535)
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), port).ptr != end || port < 1 ||
+      port > 65535)
     refuse_url("the port is not a number from 1 to 65535");
   return port;
 }
