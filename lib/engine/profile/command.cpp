@@ -1,0 +1,285 @@
+#include <algorithm>
+
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "device/backends.hpp"
+#include "engine/profile/nsight.hpp"
+#include "engine/profile/profile_store.hpp"
+#include "engine/profiling.hpp"
+#include "evaluate/jobs.hpp"
+#include "evaluate/pool/local_pool.hpp"
+#include "profile/architectures.hpp"
+#include "task/knobs.hpp"
+#include "task/reading/json_field.hpp"
+#include "templates/builtin.hpp"
+
+namespace kf {
+namespace {
+
+constexpr int default_arch = 90;
+
+/// The files of --import.
+struct Imports {
+  Imports(const std::vector<fs::path>& paths, const std::stop_token& stop) {
+    constexpr std::size_t most_bytes = std::size_t{64} << 20;
+    for (const fs::path& path : paths) {
+      if (to_lower(path.extension().string()) != ".json") {
+        exports.push_back(read_nsight_file(path, stop));
+        continue;
+      }
+      try {
+        const Json earlier = Json::parse(read_text(path, most_bytes));
+        for (const Json& shape : earlier.at("shapes"))
+          recorded[shape.at("shape").get<Sizes>()] = shape.at("measurements").get<Measurements>();
+        device = earlier.at("device").get<std::string>();
+      } catch (const Json::exception& error) {
+        fail_input("{}: not the output of `kf profile --json`: {}", path.string(), error.what());
+      }
+    }
+  }
+
+  std::optional<int> arch() const {
+    for (const NsightExport& file : exports) {
+      for (const ExportedKernel& kernel : file.kernels) {
+        if (kernel.readings.metrics.contains("arch"))
+          return static_cast<int>(std::clamp(kernel.readings.metrics.at("arch"), 0.0, 1e4));
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::vector<NsightExport> exports;
+  std::map<Sizes, Measurements> recorded;
+  std::string device;  ///< Of what was recorded.
+};
+
+/// Stands in for a Session where nothing is run: it compiles for an assumed GPU, if it can compile at all.
+class DryLab {
+ public:
+  DryLab(const Task& task, const Options& options, Language language, int arch, const std::stop_token& stop)
+      : evaluator_(make_local_pool(options.worker_path, options.jobs.value_or(available_cores()))),
+        archive_(options.archive.empty() ? default_archive_path() : options.archive, warnings_) {
+    DeviceInfo device = assumed_cuda_device(arch);
+    device.language = language;
+    device.arch = language == Language::cuda ? arch : 0;
+    const ProbeReply probe = probe_devices(*evaluator_, language, stop);
+    device.compiler = probe.compiler;
+    if (language != Language::cuda && !probe.devices.empty()) device = probe.devices.front();
+    if (device.compiler.empty()) why_unbuilt = "there is no compiler: " + probe.problem;
+    // Nothing asks the back end anything, and this one is always built in.
+    backend_ = make_backend(device.compiler.empty() ? Language::opencl : language);
+    lab.emplace(Lab{task, device, *backend_, *evaluator_, archive_, warnings_, options.limits, workload_});
+    builder.emplace(*lab);
+  }
+
+ private:
+  Warnings warnings_;
+  Workload workload_;
+  std::unique_ptr<Evaluator> evaluator_;
+  std::unique_ptr<Backend> backend_;
+  Archive archive_;
+
+ public:
+  std::optional<Lab> lab;
+  std::optional<Builder> builder;
+  std::string why_unbuilt;
+};
+
+std::optional<Variant> first_template(const Lab& lab, const Sizes& shape) {
+  if (lab.task.operation_json.empty()) return std::nullopt;
+  for (const auto& source : builtin_templates()) {
+    for (const TemplateCandidate& offer :
+         source->generate({lab.task.operation_json, shape, lab.task.precision, lab.device})) {
+      const Candidate candidate = Candidate::parse({offer.name, offer.source, lab.device.language}, lab.task);
+      const std::optional<Point> point =
+          offer.suggestions.empty() ? std::nullopt : find_point(candidate.knobs(), offer.suggestions.front());
+      return Variant{candidate, point.value_or(default_point(candidate.knobs()))};
+    }
+  }
+  return std::nullopt;
+}
+
+class ProfileCommand {
+ public:
+  ProfileCommand(const Task& task, const std::optional<SourceText>& source, const Options& options,
+                 Hooks& hooks)
+      : task_(task),
+        options_(options),
+        stop_(hooks.cancellation.abandon.get_token()),
+        book_(Rulebook::load(options.rules)),
+        imports_(options.imports, stop_) {
+    if (!task.why_unrunnable.empty()) fail_input("{}", task.why_unrunnable);
+    if (!source && !task.kernel && task.operation_json.empty())
+      fail_input("{}: the task has no \"kernel\" or \"operation\"; name a candidate to profile", task.origin);
+    if (source || task.kernel) candidate_ = Candidate::parse(source ? *source : *task.kernel, task);
+    const std::optional<Language> language =
+        candidate_ ? std::optional(candidate_->source().language) : std::nullopt;
+    if (options.arch) why_not_run_ = "--arch was given, so nothing was run";
+    if (options.profiler == "none") why_not_run_ = "--profiler none was given";
+    if (!options.imports.empty()) why_not_run_ = "--import was given, so nothing was run";
+    try {
+      if (why_not_run_.empty() || (options.profiler == "none" && !options.arch))
+        session_.emplace(task, options, hooks, language);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::missing) throw;
+      why_not_run_ = error.what();
+    }
+    const int arch = options.arch ? static_cast<int>(std::min<std::size_t>(*options.arch, 10000))
+                                  : imports_.arch().value_or(default_arch);
+    if (!session_) dry_.emplace(task, options, language.value_or(Language::cuda), arch, stop_);
+    lab().warnings.add(task.warnings);
+    if (candidate_) lab().warnings.add(candidate_->warnings());
+  }
+
+  Json run() {
+    Json shapes = Json::array();
+    std::string text;
+    for (const Sizes& shape : task_.shapes) {
+      const std::optional<Variant> variant = variant_at(shape);
+      if (!variant) continue;
+      const std::string sizes = describe_sizes(task_, shape);
+      try {
+        shapes.push_back(profile_shape(*variant, shape));
+      } catch (const TransientRejection& rejection) {
+        fail_missing("{} could not be run: {}", variant->candidate.source().name, rejection.what());
+      } catch (const Rejection& rejection) {
+        fail_input("{} cannot be profiled{}, since its verdict is {}: {}", variant->candidate.source().name,
+                   sizes.empty() ? "" : " at " + sizes, to_string(rejection.verdict), rejection.what());
+      }
+      const std::string knobs = describe_knobs(variant->candidate.knobs(), variant->point);
+      text += fmt::format("\n{}{}{}\n{}", sizes.empty() ? "" : sizes + ": ", variant->candidate.source().name,
+                          knobs.empty() ? "" : " " + knobs, describe_profile(shapes.back()));
+    }
+    if (shapes.empty())
+      fail_input("{}: there is nothing to profile: {}", task_.origin, lab().warnings.all().back());
+    if (!imports_.exports.empty() && !has_matched_) fail_input("option import: {}", mismatch_);
+    const std::string& device = imports_.device.empty() ? lab().device.name : imports_.device;
+    return {{"format", 1},      {"task", task_.name},
+            {"device", device}, {"text", fmt::format("{} on {}\n{}", task_.name, device, text)},
+            {"shapes", shapes}, {"warnings", lab().warnings.all()}};
+  }
+
+ private:
+  const Lab& lab() const { return session_ ? session_->lab() : *dry_->lab; }
+
+  /// Empty, with a warning, if there is nothing to profile at this shape.
+  std::optional<Variant> variant_at(const Sizes& shape) const {
+    const auto skip = [&](const std::string& reason) {
+      lab().warnings.add(fmt::format("{} was left out: {}", describe_sizes(task_, shape), reason));
+      return std::nullopt;
+    };
+    if (!imports_.recorded.empty() && !imports_.recorded.contains(shape))
+      return skip("the imported profile does not have it");
+    if (!candidate_) {
+      const std::optional<Variant> offered = first_template(lab(), shape);
+      return offered ? offered : skip("no template covers it");
+    }
+    const Instance instance = instantiate(task_, shape);
+    const Point point = default_point(candidate_->knobs());
+    const std::optional<std::string> unmet = candidate_->unmet_requirement(point, instance, lab().device);
+    if (!unmet) return Variant{*candidate_, point};
+    try {
+      const std::unique_ptr<Space> space = candidate_->space(instance, lab().device);
+      const std::vector<Point> near = space->neighbours(point);
+      return Variant{*candidate_, near.empty() ? space->next(std::nullopt).value() : near.front()};
+    } catch (const Error&) {
+      return skip(*unmet);
+    }
+  }
+
+  Json profile_shape(const Variant& variant, const Sizes& shape) {
+    if (!session_) {
+      CaseRunner unused(lab(), *dry_->builder, {});
+      return profile_unrun({lab(), *dry_->builder, unused, variant, shape});
+    }
+    const std::unique_ptr<Examiner> examiner = session_->make_examiner(shape);
+    const ProfileTarget target{lab(), session_->builder(), examiner->runner(), variant, shape};
+    session_->progress.update({{"phase", "profile"}, {"shape", shape}});
+    return session_->host().await(
+        [&] { return why_not_run_.empty() ? profile_on_device(target) : profile_unrun(target); });
+  }
+
+  Json profile_on_device(const ProfileTarget& target) const {
+    const auto start = Clock::now();
+    ProfileRequest request = usual_profilers(book_);
+    const bool uses_nsight = options_.profiler == "ncu" || options_.profiler == "nsys";
+    // A worker that has counted keeps a hold on the counters, which the tool's own worker needs.
+    if (options_.profiler == "ncu") std::erase(request.profilers, "counters");
+    Measurements measurements = measure_all(target, request, stop_);
+    std::vector<Collected>& sources = measurements.sources;
+    sources.push_back(find_ceilings(lab(), true, stop_));
+    if (uses_nsight) {
+      // ncu's times are those of its replay, so kf's own hold over them.
+      sources.insert(options_.profiler == "ncu" ? sources.begin() : sources.end(),
+                     run_under_nsight(options_.profiler, target, measurements.launches, book_, stop_));
+    }
+    if (options_.measures_energy) sources.push_back(collect_energy(target, stop_));
+    Json profile = describe_target(target, measurements, book_);
+    store_profile(target, profile_key(target, request), profile);
+    profile["profile_s"] = seconds_since(start);
+    return profile;
+  }
+
+  Json profile_unrun(const ProfileTarget& target) {
+    const auto recorded = imports_.recorded.find(target.shape);
+    Measurements measurements = recorded != imports_.recorded.end()
+                                    ? recorded->second
+                                    : inspect_code(target, stop_, dry_ ? dry_->why_unbuilt : "");
+    std::vector<std::string> absent{"timer", "timeline", "counters", "ceilings", "nvml"};
+    if (options_.measures_energy) absent.emplace_back("energy");
+    // A timeline comes last, since its times are the truer.
+    for (const bool is_timeline : {false, true}) {
+      for (const NsightExport& file : imports_.exports) {
+        if (file.is_timeline != is_timeline) continue;
+        measurements.sources.push_back(match(file, measurements.launches));
+        std::erase(absent, is_timeline ? "timeline" : "counters");
+        std::erase(absent, "timer");
+      }
+    }
+    if (recorded == imports_.recorded.end()) {
+      for (const std::string& profiler : absent) measurements.sources.push_back({profiler, why_not_run_});
+    }
+    return describe_target(target, measurements, book_);
+  }
+
+  /// The grid tells a task's shapes apart, so only with one shape may it differ.
+  Collected match(const NsightExport& file, const std::vector<ProfiledLaunch>& launches) {
+    Collected matched = file.match(launches, false);
+    if (!matched.problem.empty()) mismatch_ = matched.problem;
+    if (!matched.problem.empty() && task_.shapes.size() == 1) {
+      matched = file.match(launches, true);
+      if (matched.problem.empty()) lab().warnings.add(mismatch_ + ", which is used instead");
+    }
+    has_matched_ |= matched.problem.empty();
+    return matched;
+  }
+
+  const Task& task_;
+  const Options& options_;
+  std::stop_token stop_;
+  Rulebook book_;
+  Imports imports_;
+  std::optional<Candidate> candidate_;
+  std::optional<Session> session_;
+  std::optional<DryLab> dry_;
+  std::string why_not_run_;
+  std::string mismatch_;
+  bool has_matched_ = false;
+};
+
+}  // namespace
+
+Json profile(const Task& task, const std::optional<SourceText>& source, const Options& options,
+             Hooks& hooks) {
+  // A winner that was written elsewhere still includes the starting kernel's headers.
+  Task wider = task;
+  if (source && task.kernel && !task.kernel->folder.empty()) wider.include.push_back(task.kernel->folder);
+  // The starting kernel is what its file and the task's `directives` make together.
+  const bool is_start = source && task.kernel && source->name == task.kernel->name &&
+                        source->folder == task.kernel->folder && task.kernel->text.starts_with(source->text);
+  const std::stop_callback at_once(hooks.cancellation.wind_down.get_token(),
+                                   [&] { hooks.cancellation.abandon.request_stop(); });
+  return ProfileCommand(wider, is_start ? std::nullopt : source, options, hooks).run();
+}
+
+}  // namespace kf

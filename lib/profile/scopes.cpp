@@ -1,0 +1,112 @@
+#include "profile/scopes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/lines.hpp"
+
+namespace kf {
+namespace {
+
+void overlay(Readings& base, const Readings& later) {
+  for (const auto& [name, value] : later.metrics) base.metrics[name] = value;
+  for (const auto& [name, reason] : later.unknown) base.unknown[name] = reason;
+  for (const auto& [topic, places] : later.places) base.places[topic] = places;
+}
+
+std::vector<Readings> merge_sources(const Measurements& measurements) {
+  std::vector<Readings> launches(measurements.launches.size());
+  for (const Collected& source : measurements.sources) {
+    for (std::size_t index = 0; index < launches.size(); ++index) {
+      overlay(launches[index], source.report.run);
+      if (index < source.report.launches.size()) overlay(launches[index], source.report.launches[index]);
+    }
+  }
+  return launches;
+}
+
+/// Totals add up; rates and shares are averaged over time.
+Readings sum_launches(const Measurements& measurements, const std::vector<Readings>& launches) {
+  std::vector<double> spans;
+  for (std::size_t index = 0; index < launches.size(); ++index) {
+    const auto time = launches[index].metrics.find("time_us");
+    spans.push_back(static_cast<double>(measurements.launches[index].repeat) *
+                    (time != launches[index].metrics.end() ? time->second : 1));
+  }
+  Readings run = launches.at(std::ranges::max_element(spans) - spans.begin());
+  std::vector<std::string> incomplete;
+  for (auto& [name, value] : run.metrics) {
+    if (name != "time_us" && !mentions(name, "__")) continue;
+    const bool is_total = name == "time_us" || name.ends_with(".sum");
+    double sum = 0;
+    double weights = 0;
+    for (std::size_t index = 0; index < launches.size(); ++index) {
+      const auto own = launches[index].metrics.find(name);
+      if (own == launches[index].metrics.end()) {
+        incomplete.push_back(name);
+        break;
+      }
+      sum +=
+          own->second * (is_total ? static_cast<double>(measurements.launches[index].repeat) : spans[index]);
+      weights += spans[index];
+    }
+    value = is_total || weights <= 0 ? sum : sum / weights;
+  }
+  for (const std::string& name : incomplete) {
+    run.metrics.erase(name);
+    run.unknown[name] = "it is not known for every launch";
+  }
+  return run;
+}
+
+std::string why_absent(const Measurements& measurements, const std::string& profiler) {
+  for (auto source = measurements.sources.rbegin(); source != measurements.sources.rend(); ++source) {
+    const bool stands_in = profiler == "counters" && source->profiler == "ncu";
+    if (source->profiler != profiler && !stands_in) continue;
+    return source->problem.empty() ? fmt::format("the {} profiler did not give it", source->profiler)
+                                   : source->problem;
+  }
+  return fmt::format("the {} profiler was not run", profiler);
+}
+
+Scope make_scope(std::string kernel, const Readings& readings, const Measurements& measurements,
+                 const Rulebook& book) {
+  Scope scope{std::move(kernel), {}, readings.places};
+  Metrics& metrics = scope.metrics;
+  const auto take = [&](const std::string& name, const std::string& key, const std::string& profiler) {
+    if (const auto value = readings.metrics.find(key); value != readings.metrics.end())
+      return metrics.set(name, {value->second});
+    const auto reason = readings.unknown.find(key);
+    metrics.set_unknown(
+        name, reason != readings.unknown.end() ? reason->second : why_absent(measurements, profiler));
+  };
+  for (const auto& [name, value] : readings.metrics) {
+    if (!mentions(name, "__")) metrics.set(name, {value});
+  }
+  for (const auto& [name, reason] : readings.unknown) {
+    if (!mentions(name, "__")) metrics.set_unknown(name, reason);
+  }
+  for (const auto& [name, profiler] : book.source_of) take(name, name, profiler);
+  for (const auto& [name, counter] : book.counters) take(name, counter, "counters");
+  for (const auto& [name, counter] : book.exported) {
+    if (readings.metrics.contains(counter)) take(name, counter, "counters");
+  }
+  for (const Definition& definition : book.definitions) metrics.define(definition);
+  return scope;
+}
+
+}  // namespace
+
+Scopes make_scopes(const Measurements& measurements, const Rulebook& book) {
+  const std::vector<Readings> launches = merge_sources(measurements);
+  Scopes scopes;
+  for (std::size_t index = 0; index < launches.size(); ++index)
+    scopes.launches.push_back(
+        make_scope(measurements.launches[index].kernel, launches[index], measurements, book));
+  if (!launches.empty())
+    scopes.run = make_scope({}, sum_launches(measurements, launches), measurements, book);
+  return scopes;
+}
+
+}  // namespace kf
