@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "engine/profile/finalists.hpp"
+#include "engine/profiling.hpp"
 
 namespace kf {
 namespace {
@@ -11,6 +13,14 @@ namespace {
 constexpr int most_unconfirmed = 2;
 /// Past the deadline, this many finalists may still fail before the baseline wins by default.
 constexpr int most_failures_when_late = 3;
+
+/// Whether the winner's profile may include a run: on a GPU, where that is a small part of the time given.
+bool can_afford_full_profile(const Session& session, double time_us) {
+  const Options& options = session.options();
+  const double shape_s = options.time_s.value_or(60) / static_cast<double>(session.lab().task.shapes.size());
+  return options.profiles_trials && !session.lab().device.is_cpu &&
+         first_profile_seconds(time_us) < 0.08 * shape_s;
+}
 
 class FinalRound {
  public:
@@ -23,6 +33,28 @@ class FinalRound {
 
   Winner run() {
     run_off();
+    finalists_.weigh(deadline_);
+    Winner winner = choose();
+    try {
+      winner.details = finalists_.describe(winner.entry);
+      if (session_.options().profiles_trials && !is_hurried())
+        winner.details["profile"] = profile_winner(winner.entry);
+    } catch (const Rejection& rejection) {
+      session_.lab().warnings.add(fmt::format("the winner could not be profiled: {}", rejection.what()));
+    } catch (const Error& error) {
+      // A certified winner is not lost for the sake of these.
+      if (error.kind() != ErrorKind::cancelled)
+        session_.lab().warnings.add(fmt::format("the winner could not be profiled: {}", error.what()));
+    }
+    return winner;
+  }
+
+ private:
+  Winner choose() {
+    for (Entry* entry : finalists_.preferred()) {
+      if (std::optional<Winner> winner = entry == &baseline() ? try_baseline() : try_finalist(*entry))
+        return *winner;
+    }
     while (true) {
       if (Entry* finalist = next_finalist()) {
         if (std::optional<Winner> winner = try_finalist(*finalist)) return *winner;
@@ -32,7 +64,6 @@ class FinalRound {
     }
   }
 
- private:
   Entry& baseline() { return *search_.baseline(); }
   bool baseline_stands() { return baseline().trial.verdict == Verdict::correct; }
   bool is_hurried() const { return session_.wind_down().stop_requested(); }
@@ -41,6 +72,17 @@ class FinalRound {
   auto in_phase(const char* phase, Function function) {
     session_.progress["phase"] = phase;
     return session_.host().await(std::move(function));
+  }
+
+  Json profile_winner(const Entry& entry) {
+    const bool may_run = can_afford_full_profile(session_, entry.trial.time_us.value_or(0));
+    Json profile = in_phase("profile", [&] {
+      return profile_variant(session_, examiner_, entry.variant(),
+                             may_run ? ProfileDepth::full : ProfileDepth::code, stop_);
+    });
+    Json brief = Json::object();
+    for (const char* key : {"bound", "summary", "roofline", "findings", "missing"}) brief[key] = profile[key];
+    return brief;
   }
 
   std::vector<Entry*> contenders() {
@@ -113,7 +155,10 @@ class FinalRound {
     const Confirmation confirmation =
         confirm(entry, rival_runs ? std::optional(baseline().variant()) : std::nullopt);
     if (confirmation.run.failed()) return fail(entry, failed_trial(confirmation.run));
-    if (baseline_stands() && !confirmation.is_faster()) {
+    // By another objective it may be slower, but it must have run beside the baseline, checked each time.
+    const bool is_better =
+        confirmation.is_faster() || (confirmation.baseline_us && finalists_.beats_baseline(entry));
+    if (baseline_stands() && !is_better) {
       if (!confirmation.baseline_us) {
         session_.lab().warnings.add("a faster kernel could not be confirmed: " + confirmation.run.reason +
                                     confirmation.run.reply.reason);
@@ -152,6 +197,7 @@ class FinalRound {
   Examiner& examiner_;
   Clock::time_point deadline_;
   std::stop_token stop_;
+  Finalists finalists_{session_, search_};
   std::set<const Entry*> set_aside_;  ///< Correct, but not confirmed faster.
   int failures_ = 0;
 };
@@ -167,9 +213,12 @@ double final_round_seconds(const Session& session, ShapeSearch& search) {
   const double reference_s = search.examiner().runner().reference_s();
   // A new worker and 40 pairs; then two dozen cases at full size, and the sanitizers' start-up.
   const double confirm_s = 1.5 + (80 * kernel_s);
-  return confirm_s + (session.options().certify
-                          ? 5 + (24 * std::min(reference_s, 0.15)) + (4 * reference_s) + (50 * kernel_s)
-                          : 0);
+  const double profile_s =
+      can_afford_full_profile(session, 1e6 * kernel_s) ? first_profile_seconds(1e6 * kernel_s) : 0;
+  return confirm_s + profile_s + Finalists::seconds(session.options()) +
+         (session.options().certify
+              ? 5 + (24 * std::min(reference_s, 0.15)) + (4 * reference_s) + (50 * kernel_s)
+              : 0);
 }
 
 }  // namespace kf

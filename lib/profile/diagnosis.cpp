@@ -46,7 +46,7 @@ Json describe_launch(const ProfiledLaunch& launch, const Metrics& metrics) {
 }  // namespace
 
 Json diagnose(const Measurements& measurements, const Rulebook& book) {
-  const Scopes scopes = make_scopes(measurements, book);
+  const RuleScopes scopes = make_scopes(measurements, book);
   const Findings findings = apply_rules(scopes, book);
   const Metrics& run = scopes.run.metrics;
   Json diagnosis{

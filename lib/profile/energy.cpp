@@ -23,7 +23,7 @@ class CounterWatch {
 
   double now_s() const { return seconds_since(start_); }
 
-  std::vector<Tally> finish() {
+  std::vector<RunningTotal> finish() {
     thread_.request_stop();
     thread_.join();
     if (failure_) std::rethrow_exception(failure_);
@@ -36,7 +36,7 @@ class CounterWatch {
       while (!stop.stop_requested()) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
         const double total = counter();
-        const Tally seen{now_s(), total};
+        const RunningTotal seen{now_s(), total};
         if (seen.total != last_.total) ticks_.push_back({(last_.time_s + seen.time_s) / 2, seen.total});
         last_ = seen;
       }
@@ -46,31 +46,33 @@ class CounterWatch {
   }
 
   Clock::time_point start_ = Clock::now();
-  Tally last_;
-  std::vector<Tally> ticks_;
+  RunningTotal last_;
+  std::vector<RunningTotal> ticks_;
   std::exception_ptr failure_;
   std::jthread thread_;
 };
 
-double runs_done_at(const std::vector<Tally>& runs, double time_s) {
-  const auto after = std::ranges::lower_bound(runs.begin() + 1, runs.end() - 1, time_s, {}, &Tally::time_s);
-  const Tally& before = *std::prev(after);
+double runs_done_at(const std::vector<RunningTotal>& runs, double time_s) {
+  const auto after =
+      std::ranges::lower_bound(runs.begin() + 1, runs.end() - 1, time_s, {}, &RunningTotal::time_s);
+  const RunningTotal& before = *std::prev(after);
   return before.total +
          ((after->total - before.total) * (time_s - before.time_s) / (after->time_s - before.time_s));
 }
 
 }  // namespace
 
-EnergyUse estimate_energy(std::vector<Tally> ticks, const std::vector<Tally>& runs, double idle_w) {
-  std::erase_if(ticks, [&](const Tally& tick) {
+EnergyUse estimate_energy(std::vector<RunningTotal> ticks, const std::vector<RunningTotal>& runs,
+                          double idle_w) {
+  std::erase_if(ticks, [&](const RunningTotal& tick) {
     return runs.size() < 2 || tick.time_s < runs.front().time_s || tick.time_s > runs.back().time_s;
   });
   if (ticks.size() <= window_count)
     fail_missing("the energy counter moved {} times while the kernel ran, which is too few", ticks.size());
   std::vector<EnergyUse> windows;
   for (std::size_t index = 0; index < window_count; ++index) {
-    const Tally& first = ticks[index * (ticks.size() - 1) / window_count];
-    const Tally& last = ticks[(index + 1) * (ticks.size() - 1) / window_count];
+    const RunningTotal& first = ticks[index * (ticks.size() - 1) / window_count];
+    const RunningTotal& last = ticks[(index + 1) * (ticks.size() - 1) / window_count];
     const double span_s = last.time_s - first.time_s;
     const double power_w = (last.total - first.total) / span_s;
     const double period_us =
@@ -89,7 +91,7 @@ double measure_idle_power(const EnergyCounter& counter) {
   std::this_thread::sleep_for(std::chrono::milliseconds(200));
   CounterWatch watch(counter);
   std::this_thread::sleep_for(std::chrono::milliseconds(600));
-  const std::vector<Tally> ticks = watch.finish();
+  const std::vector<RunningTotal> ticks = watch.finish();
   if (ticks.size() < 2) fail_missing("the device's energy counter does not move");
   return (ticks.back().total - ticks.front().total) / (ticks.back().time_s - ticks.front().time_s);
 }
@@ -99,7 +101,7 @@ EnergyUse measure_energy(const EnergyCounter& counter, Replay& replay, double id
   constexpr double batch_s = 0.05;
   replay.run_repeatedly(1);
   CounterWatch watch(counter);
-  std::vector<Tally> runs;
+  std::vector<RunningTotal> runs;
   double done = 0;
   for (std::int64_t batch = 1; runs.empty() || runs.back().time_s < runs.front().time_s + steady_s;) {
     const double start_s = watch.now_s();

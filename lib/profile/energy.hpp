@@ -9,7 +9,7 @@
 namespace kf {
 
 /// A running total at a moment: joules, or finished runs.
-struct Tally {
+struct RunningTotal {
   double time_s = 0;
   double total = 0;
 };
@@ -24,7 +24,8 @@ struct EnergyUse {
 
 /// The median of five windows. Each starts and ends at one of `ticks`, the moments at which the counter
 /// moved, since a reading between two of them is stale. Throws Error(missing) if too few fall within `runs`.
-EnergyUse estimate_energy(std::vector<Tally> ticks, const std::vector<Tally>& runs, double idle_w);
+EnergyUse estimate_energy(std::vector<RunningTotal> ticks, const std::vector<RunningTotal>& runs,
+                          double idle_w);
 
 /// Gives the joules used so far. It is called from another thread.
 using EnergyCounter = std::function<double()>;

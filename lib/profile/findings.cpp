@@ -12,7 +12,7 @@ namespace {
 constexpr double most_saved = 0.999;
 
 /// The share of the run that a speedup of one scope saves. No launch gets faster than an empty one.
-double saved_share(const Scope& scope, double gain) {
+double saved_share(const RuleScope& scope, double gain) {
   const Metrics& metrics = scope.metrics;
   const double own_share = 1 - (1 / std::max(gain, 1.0));
   if (scope.kernel.empty()) return own_share;
@@ -24,7 +24,7 @@ double saved_share(const Scope& scope, double gain) {
   return std::min(own_share, repeat * std::min(own_share * *time_us, spare_us) / *run_us);
 }
 
-Finding make_finding(const Rule& rule, const RuleCase& met, const Scope& scope, const Metrics& metrics) {
+Finding make_finding(const Rule& rule, const RuleCase& met, const RuleScope& scope, const Metrics& metrics) {
   Finding finding{.rule = &rule,
                   .kernel = scope.kernel,
                   .evidence = met.evidence.fill(metrics),
@@ -63,11 +63,11 @@ void add_finding(Finding finding, std::vector<Finding>& findings) {
   findings.push_back(std::move(finding));
 }
 
-void apply_rule(const Rule& rule, const Scope& scope, Findings& findings) {
+void apply_rule(const Rule& rule, const RuleScope& scope, Findings& findings) {
   const std::string bound = bound_of(scope.metrics);
   if (!rule.bounds.empty() && bound != unknown_bound && !has_item(rule.bounds, bound)) return;
   Metrics metrics = scope.metrics;
-  for (const Definition& definition : rule.definitions) metrics.define(definition);
+  for (const MetricDefinition& definition : rule.definitions) metrics.define(definition);
   std::optional<Unknown> first_lack;
   for (const RuleCase& each : rule.cases) {
     const std::optional<double> holds = metrics.evaluate_number(each.when);
@@ -102,14 +102,14 @@ void rank_causes_first(std::vector<Finding>& findings) {
 
 }  // namespace
 
-Findings apply_rules(const Scopes& scopes, const Rulebook& book) {
+Findings apply_rules(const RuleScopes& scopes, const Rulebook& book) {
   Findings findings;
   if (scopes.launches.empty()) return findings;
   for (const Rule& rule : book.rules) {
     if (rule.is_of_run) {
       apply_rule(rule, scopes.run, findings);
     } else {
-      for (const Scope& launch : scopes.launches) apply_rule(rule, launch, findings);
+      for (const RuleScope& launch : scopes.launches) apply_rule(rule, launch, findings);
     }
   }
   rank_causes_first(findings.ranked);

@@ -30,6 +30,6 @@ struct Findings {
 };
 
 /// Runs every rule that bears on each scope's label. The result points into `book`.
-Findings apply_rules(const Scopes& scopes, const Rulebook& book);
+Findings apply_rules(const RuleScopes& scopes, const Rulebook& book);
 
 }  // namespace kf

@@ -21,7 +21,7 @@ void Metrics::set_unknown(const std::string& name, const std::string& reason) {
   if (!values_.contains(name)) unknown_.emplace(name, reason);
 }
 
-void Metrics::define(const Definition& definition) {
+void Metrics::define(const MetricDefinition& definition) {
   for (const Expression& way : definition.ways) {
     if (std::optional<Value> value = evaluate(way)) return set(definition.name, std::move(*value));
   }

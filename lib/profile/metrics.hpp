@@ -10,7 +10,7 @@
 namespace kf {
 
 /// A name and the ways to compute it, of which the first that has all it needs is taken.
-struct Definition {
+struct MetricDefinition {
   std::string name;
   std::vector<Expression> ways;
 };
@@ -27,7 +27,7 @@ class Metrics {
   void set(const std::string& name, Value value);
   /// Does nothing if the name has a value or a reason already.
   void set_unknown(const std::string& name, const std::string& reason);
-  void define(const Definition& definition);
+  void define(const MetricDefinition& definition);
 
   std::optional<double> number(const std::string& name) const;
   /// Empty if all its names have values.

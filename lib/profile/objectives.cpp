@@ -6,7 +6,7 @@
 namespace kf {
 namespace {
 
-bool dominates(const Standing& one, const Standing& other) {
+bool dominates(const FinalistFigures& one, const FinalistFigures& other) {
   using Measure = std::optional<double>;
   bool is_better = false;
   for (const auto& [own, its] :
@@ -22,31 +22,31 @@ bool dominates(const Standing& one, const Standing& other) {
 
 }  // namespace
 
-std::vector<std::size_t> pareto_front(const std::vector<Standing>& standings) {
+std::vector<std::size_t> pareto_front(const std::vector<FinalistFigures>& standings) {
   std::vector<std::size_t> front;
   for (std::size_t index = 0; index < standings.size(); ++index) {
-    if (std::ranges::none_of(standings,
-                             [&](const Standing& other) { return dominates(other, standings[index]); }))
+    if (std::ranges::none_of(
+            standings, [&](const FinalistFigures& other) { return dominates(other, standings[index]); }))
       front.push_back(index);
   }
   std::ranges::stable_sort(front, {}, [&](std::size_t index) { return standings[index].time_us; });
   return front;
 }
 
-std::optional<double> objective_cost(const Standing& standing, std::string_view objective) {
+std::optional<double> objective_cost(const FinalistFigures& standing, std::string_view objective) {
   if (!standing.energy_uj) return std::nullopt;
   return *standing.energy_uj * (objective == "edp" ? standing.time_us : 1);
 }
 
-std::vector<std::size_t> rank_by_objective(const std::vector<Standing>& standings,
+std::vector<std::size_t> rank_by_objective(const std::vector<FinalistFigures>& standings,
                                            std::string_view objective) {
   if (standings.empty()) return {};
-  const Standing& fastest = *std::ranges::min_element(standings, {}, &Standing::time_us);
+  const FinalistFigures& fastest = *std::ranges::min_element(standings, {}, &FinalistFigures::time_us);
   // Without its energy, nothing shows that another kernel would save any.
   if (!fastest.energy_uj) return {};
   std::vector<std::size_t> ranked;
   for (std::size_t index = 0; index < standings.size(); ++index) {
-    const Standing& each = standings[index];
+    const FinalistFigures& each = standings[index];
     if (each.energy_uj && (objective != "time" || each.time_us <= same_time_ratio * fastest.time_us))
       ranked.push_back(index);
   }

@@ -70,9 +70,9 @@ std::string why_absent(const Measurements& measurements, const std::string& prof
   return fmt::format("the {} profiler was not run", profiler);
 }
 
-Scope make_scope(std::string kernel, const Readings& readings, const Measurements& measurements,
-                 const Rulebook& book) {
-  Scope scope{std::move(kernel), {}, readings.places};
+RuleScope make_scope(std::string kernel, const Readings& readings, const Measurements& measurements,
+                     const Rulebook& book) {
+  RuleScope scope{std::move(kernel), {}, readings.places};
   Metrics& metrics = scope.metrics;
   const auto take = [&](const std::string& name, const std::string& key, const std::string& profiler) {
     if (const auto value = readings.metrics.find(key); value != readings.metrics.end())
@@ -92,15 +92,15 @@ Scope make_scope(std::string kernel, const Readings& readings, const Measurement
   for (const auto& [name, counter] : book.exported) {
     if (readings.metrics.contains(counter)) take(name, counter, "counters");
   }
-  for (const Definition& definition : book.definitions) metrics.define(definition);
+  for (const MetricDefinition& definition : book.definitions) metrics.define(definition);
   return scope;
 }
 
 }  // namespace
 
-Scopes make_scopes(const Measurements& measurements, const Rulebook& book) {
+RuleScopes make_scopes(const Measurements& measurements, const Rulebook& book) {
   const std::vector<Readings> launches = merge_sources(measurements);
-  Scopes scopes;
+  RuleScopes scopes;
   for (std::size_t index = 0; index < launches.size(); ++index)
     scopes.launches.push_back(
         make_scope(measurements.launches[index].kernel, launches[index], measurements, book));

@@ -6,19 +6,19 @@
 namespace kf {
 
 /// What rules see of one launch, or of the whole run.
-struct Scope {
+struct RuleScope {
   std::string kernel;  ///< Empty for the run.
   Metrics metrics;
   std::map<std::string, std::vector<std::string>> places;
 };
 
-struct Scopes {
+struct RuleScopes {
   /// Its counters are summed or averaged over the launches, and its other metrics are the slowest launch's.
-  Scope run;
-  std::vector<Scope> launches;
+  RuleScope run;
+  std::vector<RuleScope> launches;
 };
 
 /// Merges the sources, names the counters, and computes the rulebook's derived metrics.
-Scopes make_scopes(const Measurements& measurements, const Rulebook& book);
+RuleScopes make_scopes(const Measurements& measurements, const Rulebook& book);
 
 }  // namespace kf

@@ -123,8 +123,8 @@ const Finalists::Weighed* Finalists::find(const Entry& entry) const {
   return found != weighed_.end() ? &*found : nullptr;
 }
 
-std::vector<Standing> Finalists::standings() const {
-  std::vector<Standing> all;
+std::vector<FinalistFigures> Finalists::standings() const {
+  std::vector<FinalistFigures> all;
   std::ranges::transform(weighed_, std::back_inserter(all), &Weighed::standing);
   return all;
 }
@@ -171,7 +171,7 @@ Json Finalists::describe(const Entry& winner) {
   const Weighed* won = find(winner);
   if (won == nullptr || !won->standing.energy_uj) return described;
   const Weighed* baseline = find(*search_.baseline());
-  const Standing& fastest = weighed_.front().standing;
+  const FinalistFigures& fastest = weighed_.front().standing;
   described["energy"] = {{"baseline_uj", baseline != nullptr ? baseline->standing.energy_uj : std::nullopt},
                          {"best_uj", won->standing.energy_uj},
                          {"fastest_uj", fastest.energy_uj},

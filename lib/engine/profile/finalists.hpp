@@ -26,14 +26,14 @@ class Finalists {
  private:
   struct Weighed {
     Entry* entry = nullptr;
-    Standing standing;
+    FinalistFigures standing;
     Readings energy;
   };
 
   std::vector<Entry*> choose() const;
   void weigh(Entry& entry, bool with_energy);
   const Weighed* find(const Entry& entry) const;
-  std::vector<Standing> standings() const;
+  std::vector<FinalistFigures> standings() const;
 
   Session& session_;
   ShapeSearch& search_;

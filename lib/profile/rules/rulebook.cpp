@@ -45,10 +45,10 @@ std::optional<Expression> expression_at(const JsonField& object, const std::stri
   return field ? std::optional(field->expression(known)) : std::nullopt;
 }
 
-std::vector<Definition> read_definitions(const JsonField& file, KnownNames& known) {
-  std::vector<Definition> definitions;
+std::vector<MetricDefinition> read_definitions(const JsonField& file, KnownNames& known) {
+  std::vector<MetricDefinition> definitions;
   for (const auto& [name, field] : members_at(file, "let")) {
-    Definition& definition = definitions.emplace_back(Definition{name});
+    MetricDefinition& definition = definitions.emplace_back(MetricDefinition{name});
     for (const JsonField& way : field.items()) definition.ways.push_back(way.expression(known));
     if (definition.ways.empty()) field.fail("expected an expression");
     introduce(name, field, known);

@@ -31,7 +31,7 @@ struct Rule {
   std::string title;
   std::vector<std::string> bounds;  ///< The labels that it bears on; all of them if empty.
   bool is_of_run = false;           ///< It looks at all launches together.
-  std::vector<Definition> definitions;
+  std::vector<MetricDefinition> definitions;
   std::vector<RuleCase> cases;  ///< The first whose metrics are known decides.
   std::vector<RuleFix> fixes;
   std::vector<std::string> lines;  ///< Keys of Readings::places, of which the first that has any is shown.
@@ -50,7 +50,7 @@ struct Rulebook {
   std::map<std::string, std::string> source_of;  ///< The profiler that gives each plain metric.
   /// The vendor's name of each counter. Those in `exported` are read from files but never collected.
   std::map<std::string, std::string> counters, exported;
-  std::vector<Definition> definitions;
+  std::vector<MetricDefinition> definitions;
   std::vector<Rule> rules;
 };
 

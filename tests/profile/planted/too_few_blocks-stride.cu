@@ -1,0 +1,9 @@
+// A grid-stride loop on twelve blocks.
+//kf let PLANTED = FLAW
+//kf launch scale(x, y, N // 4) grid(12 if PLANTED else 8 * SM_COUNT) block(256)
+__global__ void scale(const float4* x, float4* y, int count) {
+  for (int i = blockIdx.x * 256 + threadIdx.x; i < count; i += gridDim.x * 256) {
+    const float4 v = x[i];
+    y[i] = make_float4(2 * v.x, 2 * v.y, 2 * v.z, 2 * v.w);
+  }
+}
