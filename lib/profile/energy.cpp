@@ -1,6 +1,7 @@
 #include "profile/energy.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "base/clock.hpp"
@@ -34,7 +35,7 @@ class CounterWatch {
   void poll(const EnergyCounter& counter, const std::stop_token& stop) {
     try {
       while (!stop.stop_requested()) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        std::this_thread::sleep_for(std::chrono::milliseconds(3));
         const double total = counter();
         const RunningTotal seen{now_s(), total};
         if (seen.total != last_.total) ticks_.push_back({(last_.time_s + seen.time_s) / 2, seen.total});
@@ -52,6 +53,36 @@ class CounterWatch {
   std::jthread thread_;
 };
 
+double middle_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// The counter moves at a steady beat, but a reading takes 2 to 50 ms, so each move is seen late by some of
+/// that. The median slope between all pairs finds the beat regardless.
+void snap_to_beat(std::vector<RunningTotal>& ticks) {
+  if (ticks.size() < 3) return;
+  std::vector<double> gaps_s;
+  for (std::size_t index = 1; index < ticks.size(); ++index)
+    gaps_s.push_back(ticks[index].time_s - ticks[index - 1].time_s);
+  const double usual_gap_s = middle_of(gaps_s);
+  std::vector<double> beats{0};
+  for (const double gap_s : gaps_s)
+    beats.push_back(beats.back() + std::max(1.0, std::floor((gap_s / usual_gap_s) + 0.35)));
+  std::vector<double> slopes_s;
+  for (std::size_t last = 1; last < ticks.size(); ++last) {
+    for (std::size_t first = 0; first < last; ++first)
+      slopes_s.push_back((ticks[last].time_s - ticks[first].time_s) / (beats[last] - beats[first]));
+  }
+  const double beat_s = middle_of(slopes_s);
+  std::vector<double> origins_s;
+  for (std::size_t index = 0; index < ticks.size(); ++index)
+    origins_s.push_back(ticks[index].time_s - (beats[index] * beat_s));
+  const double origin_s = middle_of(origins_s);
+  for (std::size_t index = 0; index < ticks.size(); ++index)
+    ticks[index].time_s = origin_s + (beats[index] * beat_s);
+}
+
 double runs_done_at(const std::vector<RunningTotal>& runs, double time_s) {
   const auto after =
       std::ranges::lower_bound(runs.begin() + 1, runs.end() - 1, time_s, {}, &RunningTotal::time_s);
@@ -64,6 +95,7 @@ double runs_done_at(const std::vector<RunningTotal>& runs, double time_s) {
 
 EnergyUse estimate_energy(std::vector<RunningTotal> ticks, const std::vector<RunningTotal>& runs,
                           double idle_w) {
+  snap_to_beat(ticks);
   std::erase_if(ticks, [&](const RunningTotal& tick) {
     return runs.size() < 2 || tick.time_s < runs.front().time_s || tick.time_s > runs.back().time_s;
   });
@@ -90,8 +122,9 @@ EnergyUse estimate_energy(std::vector<RunningTotal> ticks, const std::vector<Run
 double measure_idle_power(const EnergyCounter& counter) {
   std::this_thread::sleep_for(std::chrono::milliseconds(200));
   CounterWatch watch(counter);
-  std::this_thread::sleep_for(std::chrono::milliseconds(600));
-  const std::vector<RunningTotal> ticks = watch.finish();
+  std::this_thread::sleep_for(std::chrono::milliseconds(800));
+  std::vector<RunningTotal> ticks = watch.finish();
+  snap_to_beat(ticks);
   if (ticks.size() < 2) fail_missing("the device's energy counter does not move");
   return (ticks.back().total - ticks.front().total) / (ticks.back().time_s - ticks.front().time_s);
 }

@@ -30,7 +30,7 @@ EnergyUse estimate_energy(std::vector<RunningTotal> ticks, const std::vector<Run
 /// Gives the joules used so far. It is called from another thread.
 using EnergyCounter = std::function<double()>;
 
-/// The power with nothing running. It takes under a second.
+/// The power with nothing running. It takes a second.
 double measure_idle_power(const EnergyCounter& counter);
 /// Runs the candidate back to back: until its power is steady, and then for two seconds.
 EnergyUse measure_energy(const EnergyCounter& counter, Replay& replay, double idle_w);

@@ -41,7 +41,9 @@ std::optional<std::pair<const char*, double>> busiest_unit(const Metrics& metric
 std::string bound_by_needed_work(const Metrics& metrics) {
   const double memory = metrics.number("needed_memory_load").value_or(0);
   const double compute = metrics.number("needed_compute_load").value_or(0);
-  if (std::max(memory, compute) < busy_share) return std::string(unknown_bound);
+  // With both known, they place the kernel on one side of the ridge, however far below the roof.
+  const bool knows_both = memory > 0 && compute > 0;
+  if (!knows_both && std::max(memory, compute) < busy_share) return std::string(unknown_bound);
   if (std::max(memory, compute) < ridge_margin * std::min(memory, compute)) return "mixed";
   return memory > compute ? "memory-bound" : "compute-bound";
 }
@@ -120,7 +122,7 @@ std::string summarize_roofline(const Metrics& metrics) {
                         : fmt::runtime("The busiest unit is {}, at {} of its peak. "),
                     busiest->first, say_share(busiest->second));
   } else if (bound == unknown_bound && metrics.number("time_us")) {
-    text += "That is far from the ceilings, and without counters kf cannot tell wasted work from waiting. ";
+    text += "Without counters, kf cannot tell whether the rest goes to arithmetic or to waiting. ";
   }
   if (const auto gap_us = metrics.number("gap_us"); gap_us > 0.1 * metrics.number("run_us").value_or(0))
     text += fmt::format("The device is idle for {} between launches. ", say_time(*gap_us));

@@ -147,8 +147,7 @@ std::vector<Collected> ProfilerRack::run(const RunJob& job) {
     if (name == timer.name() || found != profilers_.end()) {
       collected.push_back(collect_from(name == timer.name() ? timer : **found, subject));
     } else {
-      collected.push_back(
-          {name, fmt::format("kf reads this only through CUDA, and the device is {}", device.info().id)});
+      collected.push_back({name, "kf reads this only for CUDA kernels"});
     }
   }
   if (job.profile.with_outside_profilers) {

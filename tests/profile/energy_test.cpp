@@ -28,6 +28,17 @@ TEST_CASE("energy is taken between the counter's ticks, and a disturbed window d
   CHECK_THROWS_WITH(estimate_energy(ticks, runs, 100), Catch::Matchers::ContainsSubstring("too few"));
 }
 
+TEST_CASE("ticks that are seen late, or missed, are put back on the counter's beat") {
+  std::vector<RunningTotal> ticks;
+  for (int tick = 0; tick < 26; ++tick) {
+    if (tick != 11)
+      ticks.push_back({(0.1 * tick) + (tick % 4 == 0 ? 0.014 : 0) + (tick == 15 ? 0.04 : 0), 40.0 * tick});
+  }
+  const EnergyUse use = estimate_energy(ticks, {{0.45, 0}, {2.55, 42000}}, 100);
+  CHECK(use.power_w == Catch::Approx(400).epsilon(0.002));
+  CHECK(use.spread < 0.002);
+}
+
 TEST_CASE("each objective prefers its own finalist") {
   const std::vector<FinalistFigures> standings{{100, 1000}, {100.9, 995}, {110, 850}, {140, 800}, {105, {}}};
   CHECK(rank_by_objective(standings, "time") == Indices{1, 0});

@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "device/backends.hpp"
+#include "engine/given_candidate.hpp"
 #include "engine/profile/nsight.hpp"
 #include "engine/profile/profile_store.hpp"
 #include "engine/profiling.hpp"
@@ -271,9 +272,7 @@ class ProfileCommand {
 
 Json profile(const Task& task, const std::optional<SourceText>& source, const Options& options,
              Hooks& hooks) {
-  // A winner that was written elsewhere still includes the starting kernel's headers.
-  Task wider = task;
-  if (source && task.kernel && !task.kernel->folder.empty()) wider.include.push_back(task.kernel->folder);
+  const Task wider = widen_includes(task, options);
   // The starting kernel is what its file and the task's `directives` make together.
   const bool is_start = source && task.kernel && source->name == task.kernel->name &&
                         source->folder == task.kernel->folder && task.kernel->text.starts_with(source->text);

@@ -61,7 +61,7 @@ Measurements inspect_code(const ProfileTarget& target, const std::stop_token& st
   }
   return {subject.launches,
           {collect_from(*make_task_profiler(target.lab.task, instance), subject),
-           collect_from(*make_source_profiler(target.variant.candidate, target.variant.point), subject),
+           collect_from(*make_source_profiler(target.variant.candidate.source(), realization), subject),
            compiler, from_binary(make_sass_profiler(target.variant.candidate))}};
 }
 

@@ -49,8 +49,7 @@ class CompilerProfiler final : public Profiler {
   std::string_view name() const override { return "compiler"; }
 
   ProfilerReport collect(const ProfileSubject& subject) override {
-    if (subject.device.language != Language::cuda)
-      fail_missing("only CUDA's compiler reports registers, spills and occupancy");
+    if (subject.device.language != Language::cuda) fail_missing("kf reads this only for CUDA kernels");
     ProfilerReport report;
     for (const ProfiledLaunch& launch : subject.launches) {
       const std::size_t at =

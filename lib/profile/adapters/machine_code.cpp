@@ -71,7 +71,7 @@ class SassProfiler final : public Profiler {
   std::string_view name() const override { return "sass"; }
 
   ProfilerReport collect(const ProfileSubject& subject) override {
-    if (subject.device.language != Language::cuda) fail_missing("kf reads only CUDA's machine code");
+    if (subject.device.language != Language::cuda) fail_missing("kf reads this only for CUDA kernels");
     const Cubin cubin(subject.binary);
     ProfilerReport report;
     std::map<std::string, Readings> by_symbol;

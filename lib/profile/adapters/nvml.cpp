@@ -47,8 +47,7 @@ class Board {
 class NvmlProfiler : public Profiler {
  protected:
   const Board& board(const DeviceInfo& device) {
-    if (device.language != Language::cuda)
-      fail_missing("kf reads power only of CUDA devices, and the device is {}", device.id);
+    if (device.language != Language::cuda) fail_missing("kf reads this only for CUDA kernels");
     if (!board_) board_.emplace(device);
     return *board_;
   }

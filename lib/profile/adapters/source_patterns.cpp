@@ -3,8 +3,8 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "profile/adapters/live_code.hpp"
 #include "profile/adapters/static_profilers.hpp"
-#include "task/knobs.hpp"
 #include "task/source/scan.hpp"
 #include "task/words.hpp"
 
@@ -18,21 +18,19 @@ struct LaneStep {
   std::int64_t elements = 0;  ///< If known; for `none`, the index's own value, or 0 if it is no constant.
 };
 
-/// Reads the tokens without preprocessing them, so what it finds is a suspicion, not a measurement.
+/// Reads the tokens without expanding macros or following calls, so what it finds is a suspicion, not a
+/// measurement.
 class SourcePatterns {
  public:
-  SourcePatterns(const Candidate& candidate, const Point& point)
-      : source_(candidate.source()), scanned_(source_.text) {
-    for (const PreprocessorLine& line : scanned_.preprocessor) {
-      if (!line.defined_name().empty() && line.tokens.size() == 3)
-        constants_[line.defined_name()] = whole(line.token(2));
-    }
-    const Json knobs = knobs_to_json(candidate.knobs(), point);
-    for (const Knob& knob : candidate.knobs()) constants_[knob.name] = whole(dump(knobs[knob.name]));
+  SourcePatterns(const SourceText& source, const Realization& realization)
+      : source_(source), scanned_(source.text) {
+    const Bindings macros = numeric_macros(realization.source);
+    drop_dead_branches(scanned_, macros);
+    for (const auto& [name, value] : macros) constants_[name] = std::get<std::int64_t>(value.data);
   }
 
   Readings find() {
-    for (const char* topic : {"doubles", "atomics", "barriers", "strided", "shared_columns", "vectors"})
+    for (const char* topic : {"doubles", "atomics", "barriers", "strided", "shared_columns"})
       readings_.metrics[fmt::format("source_{}", topic)] = 0;
     for (std::size_t at = 0; at < scanned_.code.size(); ++at) {
       const std::string_view word = token(at);
@@ -41,8 +39,8 @@ class SourcePatterns {
         note("atomics", at);
       if (is_one_of(word, {"barrier", "work_group_barrier", "group_barrier", "__syncthreads"}))
         note("barriers", at);
-      if (word.starts_with("vload") || is_vector_type(word)) note("vectors", at);
       if (is_one_of(word, {"__shared__", "__local", "local"})) declare_shared(at);
+      if (is_one_of(word, {"template", "constexpr"})) declare_constants(at);
       if (!is_identifier(word)) continue;
       if (token(at + 1) == "=" && token(at + 2) != "=") steps_[word] = step_of_sum(at + 2);
       if (token(at + 1) == "[") inspect_subscript(at);
@@ -57,12 +55,6 @@ class SourcePatterns {
     std::int32_t value = 0;
     std::from_chars(text.data(), text.data() + text.size(), value);
     return value;
-  }
-
-  static bool is_vector_type(std::string_view word) {
-    const std::string_view element = word.substr(0, word.find_last_not_of("0123456789") + 1);
-    return element != word &&
-           is_one_of(element, {"float", "double", "half", "int", "uint", "short", "ushort", "char", "uchar"});
   }
 
   void note(const std::string& topic, std::size_t at) {
@@ -88,6 +80,15 @@ class SourcePatterns {
     const bool is_sign = is_one_of(token(at - 2), {"=", "(", ",", "return"});
     return is_one_of(token(at - 1), {"*", "/"}) || (is_one_of(token(at - 1), {"+", "-"}) && !is_sign) ||
            (next != std::string_view::npos && is_one_of(rest.substr(next, 1), {"*", "/", "+", "-"}));
+  }
+
+  /// One whose value is not plain to see is taken to be small, as the width of a vector is.
+  void declare_constants(std::size_t at) {
+    for (; !is_one_of(token(at), {"", ";", ">", "{", "("}); ++at) {
+      if (is_one_of(token(at + 1), {",", ">", "="}) && is_identifier(token(at)))
+        constants_.emplace(
+            token(at), token(at + 1) == "=" ? std::max<std::int64_t>(1, step_of_sum(at + 2).elements) : 1);
+    }
   }
 
   void declare_shared(std::size_t at) {
@@ -183,7 +184,7 @@ class SourcePatterns {
 
   const SourceText& source_;
   ScannedSource scanned_;
-  std::map<std::string_view, std::int64_t> constants_;
+  std::map<std::string, std::int64_t, std::less<>> constants_;
   std::map<std::string_view, LaneStep> steps_;
   std::map<std::string_view, std::int64_t> shared_columns_;  ///< Of each shared array; 1 if it is flat.
   Readings readings_;
@@ -191,22 +192,23 @@ class SourcePatterns {
 
 class SourceProfiler final : public Profiler {
  public:
-  SourceProfiler(const Candidate& candidate, const Point& point) : candidate_(candidate), point_(point) {}
+  SourceProfiler(const SourceText& source, const Realization& realization)
+      : source_(source), realization_(realization) {}
 
   std::string_view name() const override { return "source"; }
   ProfilerReport collect(const ProfileSubject& /*subject*/) override {
-    return {SourcePatterns(candidate_, point_).find()};
+    return {SourcePatterns(source_, realization_).find()};
   }
 
  private:
-  const Candidate& candidate_;
-  const Point& point_;
+  const SourceText& source_;
+  const Realization& realization_;
 };
 
 }  // namespace
 
-std::unique_ptr<Profiler> make_source_profiler(const Candidate& candidate, const Point& point) {
-  return std::make_unique<SourceProfiler>(candidate, point);
+std::unique_ptr<Profiler> make_source_profiler(const SourceText& source, const Realization& realization) {
+  return std::make_unique<SourceProfiler>(source, realization);
 }
 
 }  // namespace kf

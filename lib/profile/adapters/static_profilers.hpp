@@ -11,7 +11,7 @@ namespace kf {
 /// "task": the least work that the task needs, the device's size, and each launch's geometry.
 std::unique_ptr<Profiler> make_task_profiler(const Task& task, const Instance& instance);
 /// "source": patterns in the text, in any language.
-std::unique_ptr<Profiler> make_source_profiler(const Candidate& candidate, const Point& point);
+std::unique_ptr<Profiler> make_source_profiler(const SourceText& source, const Realization& realization);
 /// "compiler": registers, spills and shared memory from ptxas's log, and the occupancy that they allow.
 std::unique_ptr<Profiler> make_compiler_profiler();
 /// "sass": what the machine code does, and on which of the candidate's lines.

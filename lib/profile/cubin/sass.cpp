@@ -21,7 +21,7 @@ struct SassWord {
 
 constexpr int async_copy_opcode = 0x1ae;
 
-SassKind kind_of(const SassWord& word) {
+SassKind kind_of(const SassWord& word, int arch) {
   using enum SassKind;
   switch (word.opcode()) {
     case 0x180:  // LD
@@ -63,6 +63,8 @@ SassKind kind_of(const SassWord& word) {
     case 0x023:  // FFMA
     case 0x031:  // HFMA2
       return multiply_add;
+    case 0x035:  // HFMA2.MMA, whose code Blackwell gave to IADD
+      return arch < 100 ? multiply_add : other;
     case 0x037:  // IMMA
     case 0x03c:  // HMMA
     case 0x03f:  // DMMA
@@ -100,7 +102,7 @@ std::vector<SassInstruction> decode_sass(std::string_view code, int arch) {
   for (ByteReader reader(code); !reader.is_done();) {
     const auto word = reader.read<SassWord>();
     const std::int64_t index = std::ssize(instructions);
-    SassInstruction& instruction = instructions.emplace_back(SassInstruction{kind_of(word)});
+    SassInstruction& instruction = instructions.emplace_back(SassInstruction{kind_of(word, arch)});
     if (instruction.kind == SassKind::global_load || instruction.kind == SassKind::global_store)
       instruction.bytes = access_bytes(word, arch);
     if (instruction.kind != SassKind::branch) continue;

@@ -1,5 +1,5 @@
 // Each kernel keeps one unit as busy as it can be. ceilings.cpp knows how much work each launch does.
-//kf scratch data f32[N]
+//kf scratch data u32[N]
 //kf launch read_all(data, sink) grid(N // 16 // 64) block(64)
 //kf launch copy_half(data, i64(N // 32)) grid(N // 32 // 64) block(64)
 //kf launch multiply_add(sink, ROUNDS) grid(32 * SM_COUNT) block(64)
@@ -9,7 +9,7 @@ __kernel void read_all(__global const uint16* data, __global float* sink) {
   if (any(data[get_global_id(0)] == (uint16)(12345))) *sink = 1;
 }
 
-__kernel void copy_half(__global float16* data, long count) {
+__kernel void copy_half(__global uint16* data, long count) {
   data[count + get_global_id(0)] = data[get_global_id(0)];
 }
 
