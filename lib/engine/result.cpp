@@ -93,6 +93,7 @@ Json describe_shape(Session& session, ShapeOutcome& shape, Json& certificates) {
                 {"certified", certificates.back()["verdict"] == "correct"},
                 {"candidate", variant->candidate.source().name}});
   if (shape.winner) {
+    entry.update(shape.winner->details);
     const Realization realization = session.builder().realize(*variant, examiner.instance());
     entry.update({{"file", winner_file_name(lab.task, examiner.shape(), lab.device.language)},
                   {"build", {{"source", realization.source}, {"flags", lab.task.flags}}},

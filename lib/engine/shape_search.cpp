@@ -129,6 +129,7 @@ Trial ShapeSearch::evaluate(const Arm& arm, const Point& point, const std::stop_
     trial.is_thorough = true;
     if (trial.time_us) lower_to(leader_us_, *trial.time_us);
     arm.store(point, trial);
+    if (trial.time_us) profiler_.offer(variant, *trial.time_us);
   } catch (const Error& error) {
     // The trial itself is finished; if it reaches the final, it gets these checks there.
     if (error.kind() != ErrorKind::cancelled) throw;

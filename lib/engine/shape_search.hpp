@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "engine/arm.hpp"
+#include "engine/profile/leader_profiler.hpp"
 
 namespace kf {
 
@@ -87,6 +88,7 @@ class ShapeSearch {
   std::unique_ptr<Examiner> examiner_;
   std::vector<std::unique_ptr<Arm>> arms_;
   std::string check_identity_;  ///< Empty until a rewrite needs it.
+  LeaderProfiler profiler_{session_, *examiner_};
   std::deque<Entry> entries_;
   std::list<Running> running_;
   /// The best time that has passed a leader's checks; 0 while there is none.

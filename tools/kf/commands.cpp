@@ -4,6 +4,7 @@ namespace kf::cli {
 
 Command optimize_command();
 Command check_command();
+Command profile_command();
 Command time_command();
 Command export_command();
 Command space_command();
@@ -16,6 +17,7 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(optimize_command());
   commands.push_back(check_command());
+  commands.push_back(profile_command());
   commands.push_back(time_command());
   commands.push_back(export_command());
   commands.push_back(space_command());

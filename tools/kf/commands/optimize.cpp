@@ -14,6 +14,27 @@ Json execute_optimize(const Invocation& invocation) {
   return call_for_json(kf_optimize, run.context.get(), run.task.get(), run.options.c_str(), &run.callbacks);
 }
 
+std::string summarize_efficiency(const Json& shape) {
+  std::string text;
+  if (shape.contains("energy")) {
+    const Json& energy = shape["energy"];
+    const auto millijoules = [](const Json& energy_uj) { return energy_uj.get<double>() / 1000; };
+    text += fmt::format("  {:.4g} mJ a run above idle", millijoules(energy["best_uj"]));
+    if (energy["baseline_uj"].is_number())
+      text += fmt::format(", from {:.4g} mJ", millijoules(energy["baseline_uj"]));
+    if (energy["fastest_uj"].is_number() && energy["fastest_uj"] != energy["best_uj"]) {
+      text += fmt::format("; the fastest kernel takes {:.4g} mJ, and this one {:.1f}% more time",
+                          millijoules(energy["fastest_uj"]),
+                          100 * (energy["time_over_fastest"].get<double>() - 1));
+    }
+    text += "\n";
+  }
+  if (shape.contains("profile") && shape["profile"]["bound"] != "unknown")
+    text +=
+        fmt::format("  {}. {}\n", text_of(shape["profile"]["bound"]), text_of(shape["profile"]["summary"]));
+  return text;
+}
+
 std::string summarize_shape(const Json& shape, const Json& certificates) {
   std::string text = "\n" + (shape["shape"].empty() ? "" : format_pairs(shape["shape"]) + ": ");
   if (shape.contains("error")) {
@@ -35,6 +56,7 @@ std::string summarize_shape(const Json& shape, const Json& certificates) {
   for (const Json& certificate : certificates) {
     if (certificate["shape"] == shape["shape"]) text += "  " + describe_evidence(certificate) + "\n";
   }
+  text += summarize_efficiency(shape);
   std::vector<Json> shown;
   for (const Json& failure : shape["failures"]) {
     if (std::ranges::find(shown, failure["verdict"]) != shown.end()) continue;
@@ -86,6 +108,10 @@ Command optimize_command() {
               {"out", "DIR", "Write the winners' source, certificate.json and result.json here"},
               {"lock", "FILE", "Add the winners to this lock file, for kf export and kf_kernel_create"},
               {"missed", nullptr, "Also tune the sizes that hosts have recorded through on_miss"},
+              {"objective", "NAME", "time (default), energy, or edp: the product of the two"},
+              {"energy", nullptr, "Measure the finalists' energy; it decides between equally fast ones"},
+              {"rules", "PATH", "A profiling rule of your own, or a folder of them", true},
+              {"no-profile", nullptr, "Do not profile leaders and winners"},
               {"no-certify", nullptr, "Skip the winner's fresh cases and sanitizers, for experiments"},
           })),
           "Example: kf optimize softmax.json --time 30s --out tuned",

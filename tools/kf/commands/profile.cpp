@@ -1,0 +1,35 @@
+#include "library.hpp"
+#include "model_flags.hpp"
+
+namespace kf::cli {
+namespace {
+
+Json execute_profile(const Invocation& invocation) {
+  TaskRun run(invocation);
+  const std::string& candidate = invocation.operands[1];
+  return call_for_json(kf_profile, run.context.get(), run.task.get(),
+                       candidate.empty() ? nullptr : candidate.c_str(), run.options.c_str(), &run.callbacks);
+}
+
+}  // namespace
+
+Command profile_command() {
+  return {
+      "profile",
+      "Say what limits a kernel, and what to change first",
+      {task_operand, {"CANDIDATE", "A kernel file with its //kf lines (default: the starting kernel)", true}},
+      with_run_flags({
+          {"energy", nullptr, "Also measure the energy of a run, which takes about 4 s"},
+          {"rules", "PATH", "A rule file of your own, or a folder of them", true},
+          {"profiler", "NAME", "cupti (default), ncu, nsys, or none to run nothing"},
+          {"import", "FILE", "Diagnose an export of ncu, nsys or `kf profile --json` instead of running",
+           true},
+          {"arch", "N", "Run nothing, and assume a GPU of this architecture (default without a GPU: 90)"},
+          cutlass_flag,
+      }),
+      "Without a GPU it gives the static findings. Example: kf profile softmax.json",
+      execute_profile,
+      [](const Invocation& /*invocation*/, const Json& result) { return text_of(result["text"]); }};
+}
+
+}  // namespace kf::cli
