@@ -2,6 +2,7 @@
 
 Thirty shapes are tuned in turn into one archive. The last ten are tuned again, each into an empty archive.
 A shape's goal is to come within 2% of the best time that any of its searches found.
+The kernel is gemm.cu, which has knobs alone, or with --templates the built-in ones, which have a cost model.
 """
 
 import argparse
@@ -36,6 +37,18 @@ def draw_shapes(seed: int) -> list[Shape]:
     return random.Random(seed).sample(shapes, SHAPE_COUNT)
 
 
+def make_task(shape: Shape, uses_templates: bool) -> dict[str, object]:
+    if uses_templates:
+        return {"name": "gemm", "operation": {"name": "gemm"}, "shapes": [shape]}
+    arguments = [
+        {"name": "a", "type": "f16", "shape": ["M", "K"]},
+        {"name": "b", "type": "f16", "shape": ["K", "N"]},
+        {"name": "c", "type": "f16", "shape": ["M", "N"], "access": "out"},
+    ]
+    kernel = Path(__file__).resolve().with_name("gemm.cu")
+    return {"name": "gemm", "kernel": str(kernel), "args": arguments, "shapes": [shape]}
+
+
 def label(shape: Shape) -> str:
     return "x".join(map(str, shape.values()))
 
@@ -54,12 +67,13 @@ class Searcher:
     kf: Path
     folder: Path
     evaluations: int
+    uses_templates: bool
     options: list[str]
 
     def tune(self, shape: Shape, strategy: str, archive_name: str) -> Times:
         task = self.folder / f"{archive_name}-{label(shape)}.json"
         archive = self.folder / f"{archive_name}.db"
-        task.write_text(json.dumps({"name": "gemm", "operation": {"name": "gemm"}, "shapes": [shape]}))
+        task.write_text(json.dumps(make_task(shape, self.uses_templates)))
         command = [str(self.kf), "optimize", str(task), "--json", "--no-certify", "--strategy", strategy]
         command += ["--evaluations", str(self.evaluations), "--archive", str(archive), *self.options]
         finished = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -110,6 +124,7 @@ def main() -> None:
     parser.add_argument("--kf", type=Path, default=DEFAULT_KF)
     parser.add_argument("--strategies", nargs="+", default=["hybrid", "rl"])
     parser.add_argument("--evaluations", type=int, default=50, help="for each shape")
+    parser.add_argument("--templates", action="store_true")
     parser.add_argument("--shape-seed", type=int, default=0)
     parser.add_argument(
         "--at-once",
@@ -123,7 +138,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(arguments.at_once) as pool:
         if arguments.keep:
             arguments.keep.mkdir(parents=True)
-        searcher = Searcher(arguments.kf, arguments.keep or Path(scratch), arguments.evaluations, options)
+        folder = arguments.keep or Path(scratch)
+        searcher = Searcher(arguments.kf, folder, arguments.evaluations, arguments.templates, options)
         binaries = arguments.binaries
         for strategy in arguments.strategies:
             if binaries:

@@ -25,6 +25,8 @@ struct TemplateCandidate {
   /// Knob values to try before searching, best first by the template's cost model. A knob that is left out
   /// takes its default.
   std::vector<KnobValues> suggestions;
+  /// The cost model's time for each suggestion, or none. With them, the archive can correct the model.
+  std::vector<double> expected_us;
 };
 
 /// Writes candidates for an operation. They take the same path as any other candidate.

@@ -40,6 +40,8 @@ struct SearchProblem {
   std::size_t budget = 0;  ///< The trials expected; 0 if a time limit makes that unknown.
   std::vector<Prior> priors;
   std::string memory;  ///< What `SearchStrategy::memory` last returned for this kernel, or empty.
+  /// The first points come from someone who knows the kernel, so they are far better than a random one.
+  bool is_informed = false;
 };
 
 /// Picks what to try next. Every method runs on the thread that called kf_optimize.
@@ -60,6 +62,8 @@ class SearchStrategy {
   virtual void tell(const Observation& observation) = 0;
   /// What the archive should keep for the next search of this kernel.
   virtual std::string memory() const { return {}; }
+  /// The same, keeping what other searches have left in `latest` since this one started.
+  virtual std::string merged_memory(std::string_view /*latest*/) const { return memory(); }
 };
 
 }  // namespace kf

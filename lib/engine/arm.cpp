@@ -1,6 +1,9 @@
 #include "engine/arm.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -17,13 +20,39 @@ std::string sorted_knob_names(const Candidate& candidate) {
   return dump(names);
 }
 
-std::vector<Point> suggested_points(const Candidate& candidate, const TemplateCandidate& offer) {
-  std::vector<Point> points;
-  for (const KnobValues& values : offer.suggestions) {
-    if (const std::optional<Point> point = find_point(candidate.knobs(), values)) points.push_back(*point);
+/// A template's cost model, asked once for each shape.
+class CostModel {
+ public:
+  CostModel(const KernelTemplate& source, const Lab& lab) : source_(source), lab_(lab) {}
+
+  const std::vector<TemplateCandidate>& offers(const Sizes& shape) {
+    if (!offers_.contains(shape))
+      offers_[shape] = source_.generate({lab_.task.operation_json, shape, lab_.task.precision, lab_.device});
+    return offers_[shape];
   }
-  if (points.empty()) points.push_back(default_point(candidate.knobs()));
-  return points;
+
+  std::vector<Estimate> estimates(const std::string& name, const Sizes& shape) {
+    std::vector<Estimate> found;
+    for (const TemplateCandidate& offer : offers(shape)) {
+      for (std::size_t index = 0; offer.name == name && index < offer.expected_us.size(); ++index)
+        found.push_back({offer.suggestions.at(index), offer.expected_us[index]});
+    }
+    return found;
+  }
+
+ private:
+  const KernelTemplate& source_;
+  const Lab& lab_;
+  std::map<Sizes, std::vector<TemplateCandidate>> offers_;
+};
+
+/// Lets the suggestions that may well be the best go first, whichever kernel they are for.
+void rank_by_forecast(std::span<std::unique_ptr<Arm>> arms) {
+  // About the error of a cost model.
+  constexpr double doubt = 1.1;
+  std::ranges::stable_sort(arms, {}, &Arm::forecast_us);
+  if (arms.empty() || std::isinf(arms.front()->forecast_us())) return;
+  for (const auto& arm : arms) arm->favour(doubt * arms.front()->forecast_us());
 }
 
 }  // namespace
@@ -52,10 +81,41 @@ Arm::Arm(Session& session, const Examiner& examiner, const std::string& check_id
         *point, Trial{stored.verdict, stored.reason, is_correct ? stored.time_us : std::nullopt, false,
                       stored.is_thorough});
   }
-  for (const Point& point : first) {
-    if (space_->is_valid(point) && std::ranges::find(suggestions_, point) == suggestions_.end())
-      suggestions_.push_back(point);
+  for (const Point& point : first) suggest(point);
+}
+
+void Arm::suggest(const Point& point) {
+  if (space_->is_valid(point) && std::ranges::find(suggestions_, point) == suggestions_.end())
+    suggestions_.push_back(point);
+}
+
+void Arm::follow(const TemplateCandidate& offer,
+                 const std::function<std::vector<Estimate>(const Sizes&)>& estimates_at) {
+  if (!offer.expected_us.empty()) {
+    constexpr std::size_t most_precedents = 12;
+    std::vector<Precedent> precedents;
+    for (Prior& prior : session_.lab().archive.priors(record_)) {
+      if (!prior.same_kernel || !prior.same_device || precedents.size() == most_precedents) continue;
+      if (!std::ranges::equal(std::views::keys(prior.sizes), std::views::keys(record_.shape))) continue;
+      precedents.push_back({.estimates = estimates_at(prior.sizes)});
+      precedents.back().prior = std::move(prior);
+    }
+    for (const Forecast& each : forecast(*space_, record_.shape, estimates_at(record_.shape), precedents)) {
+      suggest(each.point);
+      forecasts_us_.emplace(each.point, each.time_us);
+    }
+  } else {
+    for (const KnobValues& values : offer.suggestions) {
+      if (const std::optional<Point> point = find_point(candidate_.knobs(), values)) suggest(*point);
+    }
   }
+  is_informed_ = has_suggestion();
+  if (!is_informed_) suggest(default_point(candidate_.knobs()));
+}
+
+double Arm::forecast_us() const {
+  const auto found = has_suggestion() ? forecasts_us_.find(suggestions_.front()) : forecasts_us_.end();
+  return found != forecasts_us_.end() ? found->second : std::numeric_limits<double>::infinity();
 }
 
 std::string Arm::limits_text() const {
@@ -79,7 +139,8 @@ void Arm::start_strategy(std::size_t budget) {
   Archive& archive = session_.lab().archive;
   strategy_ = find_strategy(session_.options(), tuner_name(session_.options().strategy));
   SearchProblem problem{space_.get(), record_.shape,           session_.options().seed,
-                        budget,       archive.priors(record_), archive.memory(memory_key())};
+                        budget,       archive.priors(record_), archive.memory(memory_key()),
+                        is_informed_};
   has_priors_ = !problem.priors.empty();
   strategy_->start(std::move(problem));
   for (const Point& point : taken_) strategy_->reserve(point);
@@ -87,8 +148,9 @@ void Arm::start_strategy(std::size_t budget) {
 }
 
 void Arm::save_strategy() const {
-  if (const std::string memory = strategy_->memory(); !memory.empty())
-    session_.lab().archive.store_memory(memory_key(), memory);
+  Archive& archive = session_.lab().archive;
+  if (const std::string memory = strategy_->merged_memory(archive.memory(memory_key())); !memory.empty())
+    archive.store_memory(memory_key(), memory);
 }
 
 void Arm::take(const Point& point) {
@@ -102,8 +164,9 @@ void Arm::release(const Point& point) {
 }
 
 std::optional<Point> Arm::next() {
-  // What the archive knows of other shapes is as good a guess as the template's, so the two take turns.
-  const bool is_strategys_turn = !has_suggestion() || (has_priors_ && taken_.size() % 2 == 1);
+  // After the favourites, or with an archive to learn from, the strategy guesses as well as the template.
+  const bool takes_turns = forecasts_us_.empty() ? has_priors_ : !has_favourite();
+  const bool is_strategys_turn = !has_suggestion() || (takes_turns && taken_.size() % 2 == 1);
   if (strategy_ && is_strategys_turn) {
     const std::vector<Proposal> proposals = strategy_->ask(1);
     ran_out_ = proposals.empty();
@@ -140,18 +203,21 @@ std::vector<std::unique_ptr<Arm>> make_arms(Session& session, Examiner& examiner
                                          start->candidate, std::vector<Point>{start->point}));
   }
   for (const auto& source : find_templates(session.options(), lab.task)) {
-    for (const TemplateCandidate& offer :
-         source->generate({lab.task.operation_json, examiner.shape(), lab.task.precision, lab.device})) {
+    CostModel model(*source, lab);
+    for (const TemplateCandidate& offer : model.offers(examiner.shape())) {
       try {
         const Candidate candidate =
             Candidate::parse({offer.name, offer.source, lab.device.language}, lab.task);
-        arms.push_back(std::make_unique<Arm>(session, examiner, identity, offer.name, candidate,
-                                             suggested_points(candidate, offer)));
+        auto arm =
+            std::make_unique<Arm>(session, examiner, identity, offer.name, candidate, std::vector<Point>());
+        arm->follow(offer, [&](const Sizes& shape) { return model.estimates(offer.name, shape); });
+        arms.push_back(std::move(arm));
       } catch (const Error& error) {
         lab.warnings.add(fmt::format("the template {} was left out: {}", offer.name, error.what()));
       }
     }
   }
+  rank_by_forecast(std::span(arms).subspan(session.starting_kernel() ? 1 : 0));
   return arms;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <limits>
 #include <map>
 #include <memory>
@@ -8,7 +9,9 @@
 #include <set>
 
 #include "engine/session.hpp"
+#include "kf/kernel_template.hpp"
 #include "kf/search_strategy.hpp"
+#include "search/tune/forecast.hpp"
 
 namespace kf {
 
@@ -36,6 +39,17 @@ class Arm {
   void start_strategy(std::size_t budget);
   void save_strategy() const;
 
+  /// Takes a template's suggestions as the first points. `estimates_at` gives its cost model's word on a
+  /// shape.
+  void follow(const TemplateCandidate& offer,
+              const std::function<std::vector<Estimate>(const Sizes&)>& estimates_at);
+  bool is_informed() const { return is_informed_; }
+  /// For the next suggestion; infinite if there is none.
+  double forecast_us() const;
+  /// Suggestions forecast to take no longer than this go before any other point.
+  void favour(double most_us) { favoured_us_ = most_us; }
+  bool has_favourite() const { return forecast_us() <= favoured_us_; }
+
   bool has_suggestion() const { return !suggestions_.empty(); }
   /// A point not taken before; empty when the space is exhausted.
   std::optional<Point> next();
@@ -53,6 +67,7 @@ class Arm {
   std::optional<double> best_us() const { return best_us_; }
 
  private:
+  void suggest(const Point& point);
   std::string limits_text() const;
   std::string memory_key() const;
 
@@ -62,6 +77,9 @@ class Arm {
   SearchRecord record_;
   std::vector<std::pair<Point, Trial>> archived_;
   std::deque<Point> suggestions_;
+  std::map<Point, double> forecasts_us_;
+  double favoured_us_ = 0;
+  bool is_informed_ = false;
   std::unique_ptr<SearchStrategy> strategy_;
   std::set<Point> taken_;
   std::map<Point, std::optional<double>> told_;

@@ -173,17 +173,24 @@ void ShapeSearch::take_in(std::vector<Entry> archived, std::optional<std::size_t
   }
 }
 
-/// Arms take turns, each less often the further its best is from the leader's.
+/// After the favourites, arms take turns, each less often the further its best is from the leader's.
 Arm* ShapeSearch::choose_arm() const {
+  Arm* chosen = nullptr;
+  for (const auto& arm : arms_) {
+    if (arm->has_favourite() && !arm->is_exhausted() &&
+        (chosen == nullptr || arm->forecast_us() < chosen->forecast_us()))
+      chosen = arm.get();
+  }
+  if (chosen != nullptr) return chosen;
   double best_us = never_us;
   for (const auto& arm : arms_) best_us = std::min(best_us, arm->best_us().value_or(never_us));
-  Arm* chosen = nullptr;
   double least_load = never_us;
   for (const auto& arm : arms_) {
     if (arm->is_exhausted()) continue;
     const double lag = arm->best_us() ? std::min(*arm->best_us() / best_us, 4.0) : 1.2;
-    const double load =
-        static_cast<double>(arm->taken_count()) * std::pow(lag, 5) / (arm->has_suggestion() ? 4 : 1);
+    // An arm that began with a template's suggestions has less left to gain.
+    const double load = static_cast<double>(arm->taken_count()) * std::pow(lag, arm->is_informed() ? 10 : 5) /
+                        (arm->has_suggestion() ? 4 : 1);
     if (load < least_load) {
       least_load = load;
       chosen = arm.get();
@@ -198,7 +205,7 @@ void ShapeSearch::launch_more(const SearchBudget& budget, SearchDirector* direct
   // strategy must see most results before it chooses again.
   std::size_t window = session_.lab().evaluator.parallelism() + 2;
   if (budget.trials && budget.deadline == Clock::time_point::max())
-    window = std::min(window, std::max<std::size_t>(2, *budget.trials / 5));
+    window = std::min({window, std::max<std::size_t>(2, *budget.trials / 5), 1 + entries_.size()});
   while (running_.size() < window && (!budget.trials || trials_begun() < *budget.trials)) {
     Arm* arm = director != nullptr ? director->choose_arm() : choose_arm();
     if (arm == nullptr) return;

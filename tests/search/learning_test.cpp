@@ -125,6 +125,16 @@ TEST_CASE("transfer and the policy give a new shape a head start") {
   CHECK(std::exp(log_gain / 4) > 1.2);
 }
 
+TEST_CASE("policies that learn at the same time keep each other's shapes") {
+  const ToySpace space(counting_knobs(3, 4), valley_at(1));
+  const auto slow = make_strategy("rl");
+  slow->start({.space = &space, .sizes = {{"M", 16}}});
+  slow->tell(space.measure({1, 1, 1}));
+  const std::string other = run_toy("rl", {.space = &space, .sizes = {{"M", 64}}, .budget = 4}).memory;
+  CHECK(Json::parse(slow->merged_memory(other)).at("centres").size() == 2);
+  CHECK(Json::parse(slow->merged_memory("damaged")).at("centres").size() == 1);
+}
+
 TEST_CASE("the policy's choice depends on the shape, and survives a change in the knobs' order") {
   std::string memory;
   for (const auto& [rows, centre] : {std::pair(16, 0), std::pair(8192, 3), std::pair(16, 0)}) {

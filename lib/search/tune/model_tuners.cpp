@@ -61,8 +61,9 @@ class HybridTuner final : public Tuner {
   void prepare() override {
     surrogate_.emplace(space(), problem().sizes, problem().priors, random());
     moves_.emplace(space());
-    champions_ = surrogate_->transfer().champions(most_champions);
-    if (champions_.empty()) opening_ = std::clamp<std::size_t>(horizon() / 4, 1, most_hypercube_points);
+    champions_ = surrogate_->transfer().champions(problem().is_informed ? 1 : most_champions);
+    if (champions_.empty() && !problem().is_informed)
+      opening_ = std::clamp<std::size_t>(horizon() / 4, 1, most_hypercube_points);
     hypercube_.emplace(space(), opening_, uneven_value_share);
   }
 
@@ -74,6 +75,11 @@ class HybridTuner final : public Tuner {
 
     surrogate_->update(history(), random());
     Shortlist shortlist(*surrogate_, history(), random(), boldness());
+    // A surrogate that has seen only good points expects the same of every far one, so it is kept close by.
+    if (problem().is_informed) {
+      shortlist.consider(moves_->next_to_leaders(history()));
+      if (std::optional<Point> close = first_of(shortlist.leaders(1))) return close;
+    }
     shortlist.consider(std::move(runners_up_));
     shortlist.consider(surrogate_->transfer().favourites(history(), prior_favourites));
     shortlist.consider(moves_->offspring(history(), parent_count, child_count, random()));

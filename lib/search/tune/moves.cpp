@@ -47,6 +47,34 @@ std::vector<Point> Moves::neighbours(const Point& point, Random& random) const {
   return found;
 }
 
+std::vector<Point> Moves::next_to_leaders(const History& history) const {
+  constexpr std::size_t most_leaders = 4;
+  constexpr double most_lag = 1.05;
+  std::vector<Point> leaders;
+  const std::vector<std::size_t> fastest = history.fastest(most_leaders);
+  for (const std::size_t index : fastest) {
+    const Observation& result = history.results()[index];
+    if (*result.time_us <= most_lag * *history.results()[fastest.front()].time_us)
+      leaders.push_back(result.point);
+  }
+  if (leaders.empty() && !history.running().empty()) leaders.push_back(history.running().front());
+  std::vector<Point> found;
+  for (const Point& leader : leaders) {
+    for (const std::size_t knob : free_knobs_) {
+      const KnobScale& scale = scales_[knob];
+      const std::size_t rank = scale.rank[leader[knob]];
+      const std::size_t reach = scale.is_ordered ? 1 : most_values_per_knob;
+      Point other = leader;
+      for (std::size_t to = rank - std::min(rank, reach); to < std::min(rank + reach + 1, scale.size());
+           ++to) {
+        other[knob] = scale.sorted[to];
+        if (history.is_new(other) && space_.is_valid(other)) found.push_back(other);
+      }
+    }
+  }
+  return found;
+}
+
 std::vector<Point> Moves::offspring(const History& history, std::size_t parents, std::size_t count,
                                     Random& random) const {
   const std::vector<std::size_t> elite = history.fastest(parents);

@@ -15,6 +15,8 @@ class Moves {
 
   /// Valid points that differ in one knob. Of a knob with very many values, only the near ones and a sample.
   std::vector<Point> neighbours(const Point& point, Random& random) const;
+  /// Untried points one short step from the fastest results; before any result, from the running points.
+  std::vector<Point> next_to_leaders(const History& history) const;
   /// Up to `count` valid, untried children, by crossover and mutation, of the `parents` fastest results.
   std::vector<Point> offspring(const History& history, std::size_t parents, std::size_t count,
                                Random& random) const;

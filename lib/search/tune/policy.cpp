@@ -148,9 +148,14 @@ Json Policy::as_centre() const {
   return centre;
 }
 
-std::string Policy::memory() const {
+std::string Policy::merged_memory(std::string_view latest) const {
+  const Json others = Policy(knobs_, shape_, latest).centres_;
+  return with_own_centre(others.empty() ? centres_ : others);
+}
+
+std::string Policy::with_own_centre(const Json& others) const {
   Json centres = Json::array();
-  for (const Json& centre : centres_) {
+  for (const Json& centre : others) {
     if (!most_rewarded_ || centre.at("shape").get<Sizes>() != shape_) centres.push_back(centre);
   }
   if (most_rewarded_) centres.push_back(as_centre());

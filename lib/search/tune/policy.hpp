@@ -31,7 +31,8 @@ class Policy {
   double logit(const Point& point) const;
   /// One step of the policy gradient at this shape, from trials sorted by falling reward.
   void reinforce(const std::vector<Experience>& trials);
-  std::string memory() const;
+  std::string memory() const { return with_own_centre(centres_); }
+  std::string merged_memory(std::string_view latest) const;
 
  private:
   /// Two numbered knob values in one word; the same one twice stands for that value alone.
@@ -43,6 +44,7 @@ class Policy {
   void recall(const Json& memory);
   void inherit(const Json& centre, double share);
   Json as_centre() const;
+  std::string with_own_centre(const Json& others) const;
 
   const std::vector<Knob>& knobs_;
   Sizes shape_;

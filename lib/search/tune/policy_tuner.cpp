@@ -24,6 +24,9 @@ class PolicyTuner final : public Tuner {
  public:
   std::string_view name() const override { return "rl"; }
   std::string memory() const override { return policy_ ? policy_->memory() : std::string(); }
+  std::string merged_memory(std::string_view latest) const override {
+    return policy_ ? policy_->merged_memory(latest) : std::string();
+  }
 
  private:
   void prepare() override {
@@ -61,10 +64,11 @@ class PolicyTuner final : public Tuner {
 
   /// Draws from the policy among some untried points: the one with the greatest logit plus Gumbel noise.
   std::optional<Point> propose() override {
-    for (std::size_t index = 0; index < std::min(habits_.size(), opening_habits); ++index) {
+    const bool is_informed = problem().is_informed;
+    for (std::size_t index = 0; index < std::min(habits_.size(), is_informed ? 1 : opening_habits); ++index) {
       if (history().is_new(habits_[index])) return habits_[index];
     }
-    if (habits_.empty() && history().claimed() < opening_samples) return random_untried();
+    if (habits_.empty() && !is_informed && history().claimed() < opening_samples) return random_untried();
     std::optional<Point> choice;
     double greatest = -std::numeric_limits<double>::infinity();
     for (Point& point : actions()) {
@@ -80,6 +84,9 @@ class PolicyTuner final : public Tuner {
 
   /// The space cannot be listed, so the policy chooses among points near good ones and a sample of the rest.
   std::vector<Point> actions() {
+    if (problem().is_informed) {
+      if (std::vector<Point> close = moves_->next_to_leaders(history()); !close.empty()) return close;
+    }
     std::vector<Point> points = moves_->offspring(history(), 6, 8, random());
     const auto add_neighbours = [&](const Point& point) {
       std::ranges::move(moves_->neighbours(point, random()), std::back_inserter(points));

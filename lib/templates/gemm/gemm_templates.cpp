@@ -32,19 +32,19 @@ std::vector<GemmKernel> kernels_for(const GemmProblem& problem) {
           direct};
 }
 
-/// The first of `plans`, with at most two that differ only in their cluster: those take about equally long,
-/// and would crowd out the other tiles.
-std::vector<KnobValues> varied_suggestions(const std::vector<GemmPlan>& plans) {
-  std::vector<KnobValues> suggestions;
+/// Suggests the first of `plans`, with at most two that differ only in their cluster: those take about
+/// equally long, and would crowd out the other tiles.
+void suggest_varied(const std::vector<GemmPlan>& plans, TemplateCandidate& candidate) {
   std::map<KnobValues, int> taken;
   for (const GemmPlan& plan : plans) {
     KnobValues tile = plan.knobs;
     tile.erase("CLUSTER_M");
     tile.erase("CLUSTER_N");
-    if (++taken[tile] <= 2) suggestions.push_back(plan.knobs);
-    if (suggestions.size() == gemm_suggestion_limit) break;
+    if (++taken[tile] > 2) continue;
+    candidate.suggestions.push_back(plan.knobs);
+    candidate.expected_us.push_back(plan.time_us);
+    if (candidate.suggestions.size() == gemm_suggestion_limit) break;
   }
-  return suggestions;
 }
 
 class GemmTemplate final : public KernelTemplate {
@@ -59,9 +59,9 @@ class GemmTemplate final : public KernelTemplate {
       std::vector<GemmPlan> plans = kernel.plan(problem);
       if (plans.empty()) continue;
       std::ranges::sort(plans, {}, &GemmPlan::time_us);
-      by_time.emplace(plans.front().time_us,
-                      TemplateCandidate{std::string(kernel.name), problem.source(kernel.file),
-                                        varied_suggestions(plans)});
+      TemplateCandidate candidate{std::string(kernel.name), problem.source(kernel.file)};
+      suggest_varied(plans, candidate);
+      by_time.emplace(plans.front().time_us, std::move(candidate));
     }
 
     std::vector<TemplateCandidate> candidates;
