@@ -10,11 +10,11 @@
 namespace kf::test {
 namespace {
 
-/// The cost model knows TILE alone, and is 10% too fond of 64. PREFETCH helps, and UNROLL does harm.
+/// The cost model knows TILE alone, and is 25% too fond of 64. PREFETCH helps, and UNROLL does harm.
 ToySpace misjudged_space(ToySpace::Rule rule = {}) {
   return {{toy_knob("TILE", {32, 64, 128}), toy_knob("PREFETCH", {0, 1}), toy_knob("UNROLL", {1, 2})},
           [](const Numbers& knobs) {
-            const double tile_us = knobs[0] == 32 ? 10.5 : (knobs[0] == 64 ? 11 : 14);
+            const double tile_us = knobs[0] == 32 ? 10.5 : (knobs[0] == 64 ? 12.5 : 14);
             return std::optional(tile_us * (knobs[1] == 1 ? 0.96 : 1) * (knobs[2] == 2 ? 1.05 : 1));
           },
           std::move(rule)};
