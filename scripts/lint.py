@@ -32,7 +32,9 @@ def compiler_flags() -> dict[Path, list[str]]:
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         command = re.sub(r"-isystem ", "-isystem", entry["command"])
         kept = [word for word in shlex.split(command) if word.startswith(("-I", "-isystem", "-D", "-std"))]
-        flags[Path(entry["file"])] = kept
+        unit = Path(entry["file"])
+        joined = re.findall(r'#include "(.+)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
+        flags.update({Path(path): kept for path in joined})
     return flags
 
 
