@@ -49,6 +49,17 @@ need_python_tools() {
   touch "$marker"
 }
 
+# From version 22 on it skips system headers, and is three times as fast.
+need_clang_tidy() {
+  command -v clang-tidy-22 >/dev/null && return
+  ! command -v apt-get >/dev/null || refresh_package_lists
+  if apt-cache show clang-tidy-22 >/dev/null 2>&1; then
+    need_packages clang-tidy-22
+  else
+    need_packages clang-tidy-19
+  fi
+}
+
 has_packaged_catch2() {
   apt-cache policy catch2 2>/dev/null | grep -E '(Installed|Candidate): 3\.' >/dev/null
 }

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections import defaultdict
@@ -13,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 SOURCE_FOLDERS = ("benchmarks", "bindings", "capi", "examples", "include", "lib", "scripts", "tests", "tools")
+CLANG_TIDY = shutil.which("clang-tidy-22") or "clang-tidy-19"
 DEFINES_MAIN = re.compile(r"^(extern \"C\" )?int (main|LLVMFuzzerTestOneInput)\(", re.MULTILINE)
 
 
@@ -56,9 +58,7 @@ def tidy_commands(folders: list[str]) -> list[list[str]]:
         own_files = f"^{re.escape(str(ROOT))}/({'|'.join(SOURCE_FOLDERS)})/"
         settings = [f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter={own_files}", "--quiet"]
         # libstdc++ 12's stable_sort uses a function that it deprecates itself.
-        commands.append(
-            ["clang-tidy-19", *settings, str(unit), "--", *options, "-Wno-deprecated-declarations"]
-        )
+        commands.append([CLANG_TIDY, *settings, str(unit), "--", *options, "-Wno-deprecated-declarations"])
     return commands
 
 

@@ -36,6 +36,8 @@ file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS end_to_end_tests)
   get_filename_component(name ${file} NAME_WE)
   string(REPLACE "test_" "e2e_" name ${name})
-  add_test(NAME ${name} COMMAND ${KF_TEST_PYTHON} -B -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT KF_BUILD=${PROJECT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${KF_TEST_PYTHON} -B -m pytest -q -m "not slow" ${file}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # pytest ends with 5 if a file has only slow tests.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT KF_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 5)
 endforeach()
