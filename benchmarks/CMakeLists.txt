@@ -13,3 +13,7 @@ endif()
 add_executable(kf_fleet_simulation EXCLUDE_FROM_ALL fleet/simulation.cpp)
 target_link_libraries(kf_fleet_simulation PRIVATE kf_evaluate kf_options)
 add_dependencies(kf_benchmarks kf_fleet_simulation)
+
+add_executable(kf_start_search EXCLUDE_FROM_ALL large_space/start_search.cpp)
+target_link_libraries(kf_start_search PRIVATE kf_search kf_options)
+add_dependencies(kf_benchmarks kf_start_search)
