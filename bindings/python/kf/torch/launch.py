@@ -1,0 +1,89 @@
+"""Runs kf's kernels on PyTorch's tensors, memory and current stream."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+
+from kf.errors import BadInputError
+from kf.kernel import Kernel, Launcher
+from kf.library import Json
+from kf.torch.tasks import ALIGNMENT, KernelPlan, Layout
+
+
+def launch(launcher: Launcher, device: torch.device, address_lists: Sequence[Sequence[int | None]]) -> None:
+    """The caching allocator keeps the scratch memory for this stream until the launches are done with it."""
+    stream = scratch = None
+    if device.type == "cuda":
+        stream = torch._C._cuda_getCurrentRawStream(device.index)
+        if launcher.scratch_bytes:
+            scratch = torch.empty(launcher.scratch_bytes, dtype=torch.uint8, device=device)
+    for addresses in address_lists:
+        launcher.launch(addresses, None if scratch is None else scratch.data_ptr(), stream)
+
+
+def is_aligned(tensor: torch.Tensor) -> bool:
+    return not tensor.is_cuda or tensor.data_ptr() % ALIGNMENT == 0
+
+
+def _conform(tensor: torch.Tensor, layout: Layout, device: torch.device) -> torch.Tensor:
+    if tensor.shape != layout.shape or tensor.dtype != layout.dtype or tensor.device != device:
+        raise BadInputError(
+            f"a kernel for {layout.dtype} {list(layout.shape)} on {device} was given {tensor.dtype} "
+            f"{list(tensor.shape)} on {tensor.device}; optimize the module again"
+        )
+    stride = tensor.stride()
+    is_laid_out = stride == layout.stride or all(
+        extent == 1 or actual == wanted
+        for extent, actual, wanted in zip(layout.shape, stride, layout.stride, strict=True)
+    )
+    if is_laid_out and is_aligned(tensor):
+        return tensor
+    return torch.empty_strided(layout.shape, layout.stride, dtype=layout.dtype, device=device).copy_(tensor)
+
+
+class RegionKernel(torch.nn.Module):
+    """Takes the plan's arguments, and gives the region's result."""
+
+    def __init__(self, plan: KernelPlan, winner: Json, options: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.plan = plan
+        self.winner = winner
+        language = "cuda" if plan.device.type == "cuda" else "opencl"
+        options = {key: options[key] for key in ("archive", "device", "worker_path") if key in options}
+        # As the starting kernel, the winner is what runs even after the archive has been cleared.
+        self._kernel = Kernel(plan.task | {"source": winner["source"], "language": language}, **options)
+        self._launcher = self._kernel.prepare(plan.task["shapes"][0], str(plan.device))
+
+    def forward(self, *arguments: torch.Tensor) -> torch.Tensor:
+        plan, device = self.plan, self.plan.device
+        inputs = [_conform(*pair, device) for pair in zip(arguments, plan.inputs, strict=False)]
+        outputs = [
+            torch.empty_strided(each.shape, each.stride, dtype=each.dtype, device=device)
+            for each in plan.outputs
+        ]
+        places = [
+            (tensor.data_ptr(), layout.slab_bytes)
+            for tensor, layout in zip(inputs + outputs, plan.inputs + plan.outputs, strict=True)
+        ]
+        launch(
+            self._launcher,
+            device,
+            [[start + slab * step for start, step in places] for slab in range(plan.slabs)],
+        )
+        if plan.running:
+            update_running_statistics(*outputs, *arguments[-2:], plan.running.momentum)
+        return outputs[0]
+
+
+def update_running_statistics(
+    result: torch.Tensor,
+    mean: torch.Tensor,
+    variance: torch.Tensor,
+    running_mean: torch.Tensor,
+    running_variance: torch.Tensor,
+    momentum: float,
+) -> None:
+    count = result.numel() // mean.numel()
+    running_mean.lerp_(mean.to(running_mean.dtype), momentum)
+    running_variance.lerp_((variance * (count / (count - 1))).to(running_variance.dtype), momentum)
