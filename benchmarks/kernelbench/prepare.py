@@ -17,8 +17,14 @@ from kf.torch.graphs import tasks_of
 from kf.torch.planning import plan_graph
 
 
+class _SharedMode(FakeTensorMode):  # type: ignore[misc]
+    def __deepcopy__(self, _: object) -> "_SharedMode":
+        """A transformer copies its layers, whose tensors must stay in one mode."""
+        return self
+
+
 def _build_without_data(problem: Problem, device: str) -> tuple[torch.nn.Module, list[Any]]:
-    with FakeTensorMode(allow_non_fake_inputs=True):
+    with _SharedMode(allow_non_fake_inputs=True):
         return problem.build(device)
 
 
@@ -50,7 +56,9 @@ class _CompiledError(Exception):
 
 
 def _compile_only(graph: Any, example_inputs: list[Any]) -> Callable[..., Any]:
-    torch._dynamo.lookup_backend("inductor")(graph, example_inputs)
+    mode = torch._guards.TracingContext.get().fake_mode
+    inputs = [mode.from_tensor(each, static_shapes=True) for each in example_inputs]
+    torch._dynamo.lookup_backend("inductor")(graph, inputs)
 
     def stop(*_: object) -> None:
         raise _CompiledError

@@ -1,6 +1,7 @@
 """Finds and builds the problems of a KernelBench or robust-kbench checkout."""
 
 import importlib.util
+import inspect
 import json
 import re
 import sys
@@ -40,7 +41,9 @@ class Problem:
             if self.settings is None:
                 model = module.Model(*module.get_init_inputs())
             else:
-                model = module.Model(**self._keywords("init"))
+                # Some of robust-kbench's settings name what their model does not take.
+                taken = inspect.signature(module.Model).parameters
+                model = module.Model(**{k: v for k, v in self._keywords("init").items() if k in taken})
         return model, self.draw_inputs(device, SEED)
 
     def draw_inputs(self, device: str, seed: int) -> list[Any]:

@@ -1,0 +1,306 @@
+"""Capture, planning and confirmation, with emulated kernels."""
+
+import copy
+import pickle
+
+import pytest
+import torch
+from emulation import EmulatedKernel, emulate
+from torch import nn
+from torch.nn import functional as f
+
+import kf.torch
+from kf.torch import pointwise
+
+EVERYTHING = {"least_speedup": 0, "least_bytes": 0}
+
+
+@pytest.fixture(autouse=True)
+def emulated(monkeypatch):
+    emulate(monkeypatch)
+    torch.manual_seed(0)
+    with torch.no_grad():
+        yield
+
+
+class Of(nn.Module):
+    def __init__(self, function, *layers):
+        super().__init__()
+        self.function, self.layers = function, nn.ModuleList(layers)
+
+    def forward(self, *inputs, **keywords):
+        return self.function(*inputs, *self.layers, **keywords)
+
+
+def shaken(module):
+    """The defaults, all ones and zeros, would hide a parameter that is ignored or misplaced."""
+    for each in (*module.parameters(), *module.buffers()):
+        if each.is_floating_point():
+            each.uniform_(0.5, 1.5)
+    return module
+
+
+def replaced(optimized):
+    return [region.task["name"] for region in optimized.kf_report.regions if region.replaced]
+
+
+def assert_same(module, make_inputs, **settings):
+    """On other inputs than the example's. Buffers and changed inputs must end the same too."""
+    twin = copy.deepcopy(module)
+    optimized = kf.torch.optimize_module(module, make_inputs(), **EVERYTHING | settings)
+    assert not [each for each in optimized.kf_report.regions if "differs" in each.reason], optimized.kf_report
+    inputs = make_inputs()
+    others = copy.deepcopy(inputs)
+    launches = EmulatedKernel.launches
+    actual, expected = optimized(*inputs), twin(*others)
+    assert (EmulatedKernel.launches > launches) == bool(replaced(optimized))
+    loose = {"rtol": 0.05, "atol": 0.05} if inputs[0].element_size() == 2 else {"rtol": 1e-4, "atol": 1e-4}
+    torch.testing.assert_close(
+        (actual, inputs, module.state_dict()), (expected, others, twin.state_dict()), equal_nan=True, **loose
+    )
+    return optimized
+
+
+def normal(*shapes, **options):
+    return lambda: [torch.randn(shape, **options) for shape in shapes]
+
+
+def image():
+    return [torch.randn(3, 4, 9, 10)]
+
+
+def last():
+    return [torch.randn(3, 4, 9, 10).contiguous(memory_format=torch.channels_last)]
+
+
+def classes():
+    return [torch.randn(6, 5), torch.tensor([0, 4, -100, 2, 2, 1])]
+
+
+def exclusive(x):
+    return torch.cat((torch.zeros_like(x[:, :1]), x.narrow(1, 0, 3).cumsum(1)), 1)
+
+
+PAIR = normal((5, 7), (5, 7))
+CASES = {
+    "broadcast": (Of(lambda x, a, b: f.gelu(x * a + b)), normal((3, 4, 5), (4, 1), (3, 1, 5)), ["pointwise"]),
+    "constant": (Of(lambda x: x.min(torch.tensor(0.5)) * -2), image, ["pointwise"]),
+    "mask": (Of(lambda x, y: x.masked_fill(y > 0, -torch.inf).softmax(0)), PAIR, ["softmax"]),
+    "strided input": (Of(lambda x: x[:, ::2].exp() + 1), image, ["pointwise"]),
+    "expanded input": (Of(lambda x, y: x * y[:1].expand(5, 7) + 1), PAIR, ["pointwise"]),
+    "reordered": (Of(lambda x: x.relu().contiguous()), last, ["transpose"]),
+    "bf16": (
+        Of(lambda x: (x.float() * 2).sum(1).to(x.dtype)),
+        normal((5, 7), dtype=torch.bfloat16),
+        ["reduce"],
+    ),
+    "mean": (Of(lambda x, b: (x.abs().mean((0, 2)) + b).tanh()), normal((3, 4, 5, 6), (4, 1)), ["reduce"]),
+    "variance": (Of(lambda x: x.var(1, keepdim=True) + x.std(1, False, True)), image, ["reduce", "reduce"]),
+    "extremes": (Of(lambda x: (x.max(1).values, x.min(2).indices, x.argmax(-1))), image, ["reduce"] * 3),
+    "both extremes": (Of(lambda x: tuple(x.max(1))), image, []),
+    "spread": (Of(lambda x: x / (x.pow(2).mean(1, keepdim=True) + 1).sqrt()), last, ["reduce"]),
+    "whole norm": (Of(lambda x: x / x.norm()), image, ["reduce"]),
+    "result across": (Of(lambda x: x - x.sum(1)), normal((6, 6)), ["reduce", "pointwise"]),
+    "result along": (Of(lambda x: x - x.sum(0)), normal((6, 6)), ["reduce"]),
+    "log softmax": (Of(lambda x: x.log_softmax(1) * x), image, ["softmax"]),
+    "layer norm": (nn.LayerNorm((9, 10)), image, ["layernorm"]),
+    "rms norm": (nn.RMSNorm(10), image, ["rmsnorm"]),
+    "batch norm": (nn.Sequential(nn.BatchNorm2d(4), nn.ReLU(True)), image, ["layernorm"]),
+    "batch norm, last": (nn.BatchNorm2d(4), last, ["layernorm"]),
+    "batch norm, eval": (nn.BatchNorm2d(4).eval(), image, ["pointwise"]),
+    "group norm": (nn.Sequential(nn.Mish(), nn.GroupNorm(2, 4), nn.SiLU()), image, ["layernorm"]),
+    "group norm, last": (nn.GroupNorm(2, 4), last, ["layernorm"]),
+    "group per channel": (nn.GroupNorm(4, 4), image, ["layernorm"]),
+    "instance norm": (nn.InstanceNorm2d(4, affine=True), image, ["layernorm"]),
+    "tracked instance norm": (nn.InstanceNorm2d(4, track_running_stats=True), image, []),
+    "scans": (Of(lambda x: (x.flip(1).cumsum(1).flip(1), exclusive(x), x.cumprod(2))), image, ["scan"] * 3),
+    "flips apart": (Of(lambda x: x.flip(2).cumsum(1).flip(1)), image, ["scan"]),
+    "max pool": (nn.Sequential(nn.Tanh(), nn.MaxPool2d(3, 2, 1, 2, ceil_mode=True)), image, ["pool"]),
+    "mean pool": (nn.AvgPool2d((2, 3), padding=1, count_include_pad=False), last, ["pool"]),
+    "flat pool": (nn.MaxPool2d((1, 2)), normal((2, 3, 1, 8)), ["pool"]),
+    "adaptive": (
+        nn.Sequential(nn.AdaptiveAvgPool2d((3, 5)), nn.AdaptiveAvgPool2d(1)),
+        image,
+        ["pool", "reduce"],
+    ),
+    "depthwise": (
+        nn.Sequential(nn.Conv2d(4, 4, (3, 5), padding="same", groups=4), nn.ReLU6()),
+        image,
+        ["depthwise"],
+    ),
+    "depthwise, last": (nn.Conv2d(4, 4, 3, 2, groups=4), last, ["depthwise"]),
+    "two filters a channel": (nn.Conv2d(4, 8, 3, groups=4, bias=False), image, []),
+    "losses": (
+        Of(lambda x, y: (f.mse_loss(x, y), f.l1_loss(x, y), f.smooth_l1_loss(x, y, beta=0.5))),
+        PAIR,
+        ["reduce"] * 3,
+    ),
+    "more losses": (
+        Of(lambda x, y: (f.huber_loss(x, y, "sum", 0.5), f.soft_margin_loss(x, y))),
+        PAIR,
+        ["reduce"] * 2,
+    ),
+    "bce": (
+        Of(lambda x, y: f.binary_cross_entropy_with_logits(x, y.sigmoid(), reduction="none")),
+        PAIR,
+        ["pointwise"],
+    ),
+    "kl": (Of(lambda x, y: f.kl_div(x, y.relu(), reduction="batchmean")), PAIR, ["reduce"]),
+    "triplet": (nn.TripletMarginLoss(), normal((5, 7), (5, 7), (5, 7)), ["reduce"] * 3),
+    "cross entropy": (nn.CrossEntropyLoss(), classes, ["cross_entropy", "reduce"]),
+    "smoothed cross entropy": (nn.CrossEntropyLoss(label_smoothing=0.1), classes, []),
+    "used twice": (Of(lambda x: ((y := x.exp() + 1), y.sum(1))), image, ["pointwise", "reduce"]),
+    "integers": (Of(lambda x: x.long() * 3 + 1), image, []),
+    "f64": (Of(lambda x: x * 3 + 1), normal((4, 4), dtype=torch.float64), []),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_region_becomes_a_task_that_means_the_same(name):
+    module, make_inputs, tasks = CASES[name]
+    assert replaced(assert_same(shaken(module), make_inputs)) == tasks
+
+
+UNARY = [
+    *pointwise._SAME_NAME.split(),
+    "selu",
+    "celu",
+    "elu",
+    "softplus",
+    "logsigmoid",
+    "hardtanh",
+    "leaky_relu",
+    "reciprocal",
+    "square",
+]
+
+
+def test_pointwise_operators_have_their_formulas():
+    def all_of_them(x, y):
+        results = [(getattr(f, name, None) or getattr(torch, name))(x) for name in UNARY]
+        results += [
+            f.gelu(x, approximate="tanh"),
+            f.elu(x, 0.3),
+            f.softplus(x, 2, 1),
+            f.threshold(x, 0.1, 7),
+            2**x,
+        ]
+        results += [x.add(y, alpha=3), torch.rsub(x, y, alpha=2), x.clamp(max=y), x.atan2(y), x.maximum(y)]
+        results += [x.addcmul(y, y, value=2), x.addcdiv(x, y, value=2), torch.where(x < y, x, y), x.pow(3)]
+        return [each - y for each in results]
+
+    optimized = assert_same(Of(all_of_them), PAIR)
+    assert optimized.kf_report.unhandled == {}
+    assert len(replaced(optimized)) == len(UNARY) + 14
+
+
+def through_a_view(x):
+    y = x.exp() + 1
+    row = y[0]
+    y.relu_().mul_(2)
+    return row + 1, y
+
+
+def before_a_change(x):
+    y = x.exp()
+    x.add_(1)
+    return (y + x).sum(1)
+
+
+@pytest.mark.parametrize("function", [through_a_view, before_a_change])
+def test_in_place_operators_keep_their_effects(function):
+    assert_same(Of(function), image)
+
+
+def test_a_large_region_runs_in_slabs():
+    module = Of(lambda x, b: (x + b).softmax(1))
+    optimized = assert_same(module, normal((6, 8, 64), (8, 1)), slab_bytes=9000)
+    assert optimized.kf_report.regions[0].task["shapes"] == [{"D0": 2, "D1": 8, "D2": 64}]
+
+
+@pytest.mark.parametrize("layout", ["as given", "channels last"])
+def test_the_faster_layout_wins_and_the_result_stays_row_major(layout, monkeypatch):
+    times = [3, 1, 2] if layout == "as given" else [3, 2, 1]
+    monkeypatch.setattr("kf.torch.measure.time_us", lambda runs, _: [[t] * 11 for t in times[: len(runs)]])
+    network = nn.Sequential(nn.Conv2d(4, 8, 3), nn.GroupNorm(2, 8), nn.ReLU(True), nn.MaxPool2d(2))
+    optimized = assert_same(Of(lambda x, network: network(x).view(3, -1), network), image)
+    assert optimized.kf_report.layout == layout
+    assert optimized.kf_report.unhandled == {"conv2d": 1}
+
+
+def test_a_kernel_that_is_not_faster_is_not_used():
+    optimized = assert_same(nn.Softmax(1), image, least_speedup=1.02)
+    assert [each.reason for each in optimized.kf_report.regions] == ["not confirmed faster"]
+    assert "forward" not in vars(optimized)
+
+
+def test_a_kernel_that_disagrees_with_pytorch_is_not_used(monkeypatch):
+    monkeypatch.setitem(pointwise._ARITHMETIC, "tanh", "sigmoid({x})")
+    optimized = kf.torch.optimize_module(Of(lambda x: x.tanh() + 1), image(), **EVERYTHING)
+    assert "differs from PyTorch" in str(optimized.kf_report)
+    assert not replaced(optimized)
+
+
+def test_optimizing_leaves_buffers_and_random_numbers_alone():
+    module, inputs = nn.Sequential(nn.BatchNorm2d(4), nn.Dropout()), image()
+    state, random = copy.deepcopy(module.state_dict()), torch.get_rng_state()
+    assert replaced(kf.torch.optimize_module(module, inputs, **EVERYTHING))
+    torch.testing.assert_close((module.state_dict(), torch.get_rng_state()), (state, random))
+
+
+def test_other_calls_run_as_before():
+    module = shaken(nn.BatchNorm2d(4))
+    twin = copy.deepcopy(module)
+    optimized = kf.torch.optimize_module(module, image(), **EVERYTHING)
+    assert isinstance(optimized, nn.BatchNorm2d)
+    assert list(optimized.state_dict()) == list(module.state_dict())
+    launches, x, other = EmulatedKernel.launches, image()[0], torch.randn(2, 4, 3, 3)
+    torch.testing.assert_close(optimized(other), twin(other))
+    with torch.enable_grad():
+        for each in (optimized, twin):
+            each(x).pow(3).sum().backward()
+    torch.testing.assert_close(module.weight.grad, twin.weight.grad)
+    for duplicate in (copy.deepcopy(optimized), pickle.loads(pickle.dumps(optimized))):
+        torch.testing.assert_close(duplicate.eval()(x), twin.eval()(x))
+    torch.testing.assert_close(optimized.eval()(x), twin(x))
+    assert EmulatedKernel.launches == launches
+
+
+def test_keywords_and_numbers_are_part_of_the_call():
+    module, x = Of(lambda x, *, scale: {"y": (x * scale).exp()}), image()[0]
+    optimized = kf.torch.optimize_module(module, x, {"scale": 2}, **EVERYTHING)
+    assert replaced(optimized)
+    for scale in (2, 3):
+        torch.testing.assert_close(optimized(x, scale=scale), module(x, scale=scale))
+
+
+class Counting(nn.Module):
+    calls = 0
+
+    def forward(self, x):
+        self.calls += 1
+        return x.exp() * self.calls
+
+
+@pytest.mark.parametrize(
+    "module", [Of(lambda x: x.exp() + 1 if x.sum() > 0 else x), Of(lambda x: x[x > 0]), Counting()]
+)
+def test_a_forward_that_no_graph_stands_for_is_left_alone(module):
+    assert "cannot be captured" in assert_same(module, image).kf_report.reason
+
+
+def test_the_back_end_gives_pytorch_s_results_and_gradients():
+    module = shaken(Of(lambda x, linear: (linear(x).sigmoid() * x + 1).tanh().sum(1), nn.Linear(7, 7)))
+    backend = kf.torch.Backend(**EVERYTHING)
+    compiled = torch.compile(module, backend=backend)
+    for rows in (5, 6):
+        x = torch.randn(rows, 7)
+        torch.testing.assert_close(compiled(x), module(x))
+    with torch.enable_grad():
+        sources = [x.requires_grad_(), *module.parameters()]
+        actual, expected = (
+            torch.autograd.grad(each(x).square().sum(), sources) for each in (compiled, module)
+        )
+    torch.testing.assert_close(actual, expected)
+    # Two shapes, then a forward and a backward graph.
+    assert [any(region.replaced for region in each.regions) for each in backend.reports] == [True] * 4
