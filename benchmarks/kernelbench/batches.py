@@ -1,4 +1,4 @@
-"""Takes problems through planning, tuning and measuring, and keeps each outcome so that a later run resumes."""
+"""Takes problems through planning, tuning and measuring, and keeps each outcome for later runs."""
 
 import json
 import multiprocessing
@@ -28,9 +28,7 @@ class OutOfTimeError(Exception):
 
 
 def _processes(count: int) -> ProcessPoolExecutor:
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["prepare", "contest", "torch._dynamo"])
-    return ProcessPoolExecutor(count, context)
+    return ProcessPoolExecutor(count, multiprocessing.get_context("forkserver"))
 
 
 def _measure(problem: Problem, device: str, keywords: Json, solution: Path) -> Json:
@@ -72,7 +70,8 @@ class Runner:
         """Compiles and tunes for all of them side by side, and then gives each the device to itself."""
         self._check_time()
         released = self._measurer.submit(release_memory)
-        tasks = [task for plan in self.plan(problems) for task in plan["tasks"]]
+        plans = self.plan(problems)
+        tasks = [task for plan in plans for task in plan["tasks"]]
         self._note(f"planned {len(problems)} problems")
         compiles = [
             self._preparers.submit(prepare.fill_compile_cache, each, self._device) for each in problems
@@ -81,14 +80,18 @@ class Runner:
         options = {**self._settings.options, "progress": self._check_time}
         # The largest first, since they must wait for the others' memory.
         tasks.sort(key=lambda task: -task[1])
-        Tuner(replace(self._settings, options=options), torch.device(self._device)).tune(tasks)
+        tuner = Tuner(replace(self._settings, options=options), torch.device(self._device))
+        tuner.tune(tasks)
         self._note(f"tuned {len(tasks)} regions")
         while wait(compiles, timeout=1).not_done:
             self._check_time()
         self._note("compiled the baselines")
-        for problem in problems:
+        for problem, plan in zip(problems, plans, strict=True):
             self._check_time()
-            self._keep(problem, self._measure(problem))
+            if any((tuner.outcome(task) or {}).get("stopped") == "waiting" for task, _ in plan["tasks"]):
+                self._note(f"{problem.key} waits for the model's answers")
+            else:
+                self._keep(problem, self._measure(problem))
 
     def _measure(self, problem: Problem) -> Json:
         solution = self._folder / "solutions" / problem.group / problem.path.name

@@ -57,9 +57,8 @@ def _launch_code(launch: Json, buffers: dict[str, str]) -> list[str]:
     if launch["cooperative"]:
         attributes.append(("Cooperative", "cooperative = 1"))
     if launch["shared_bytes"]:
-        lines.append(
-            f"cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, {launch['shared_bytes']});"
-        )
+        limit = "cudaFuncAttributeMaxDynamicSharedMemorySize"
+        lines.append(f"cudaFuncSetAttribute(kernel, {limit}, {launch['shared_bytes']});")
     for index, (name, value) in enumerate(attributes):
         lines.append(f"attributes[{index}].id = cudaLaunchAttribute{name}, attributes[{index}].val.{value};")
     geometry = f"dim3{tuple(launch['grids'][0])}, dim3{tuple(launch['block'])}, {launch['shared_bytes']}"
@@ -101,7 +100,8 @@ def _kernel_code(kernel: RegionKernel) -> str:
     name = "kf_" + hashlib.sha256(source.encode()).hexdigest()[:16]
     text = f"r'''{source}'''" if "'''" not in source else repr(source)
     momentum = plan.running.momentum if plan.running else None
-    return f"_Kernel({name!r}, {text}, {_layouts(plan.inputs)}, {_layouts(plan.outputs)}, {plan.slabs}, {scratch_bytes}, {momentum})"
+    layouts = f"{_layouts(plan.inputs)}, {_layouts(plan.outputs)}"
+    return f"_Kernel({name!r}, {text}, {layouts}, {plan.slabs}, {scratch_bytes}, {momentum})"
 
 
 def _constant_code(tensor: torch.Tensor) -> str:

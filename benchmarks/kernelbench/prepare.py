@@ -67,7 +67,7 @@ def _compile_only(graph: Any, example_inputs: list[Any]) -> Callable[..., Any]:
 
 
 def fill_compile_cache(problem: Problem, device: str) -> None:
-    """Does torch.compile's work on the CPU. If that fails, it is merely done again when the problem is measured."""
+    """Does torch.compile's work on the CPU. If that fails, it is merely done again later."""
     with contextlib.suppress(Exception), torch.set_grad_enabled(problem.is_backward):
         torch._dynamo.reset()
         model, inputs = _build_without_data(problem, device)

@@ -1,4 +1,4 @@
-"""Measures kf.torch on KernelBench and robust-kbench, against eager PyTorch and torch.compile. See README.md."""
+"""Measures kf.torch on KernelBench and robust-kbench, against eager PyTorch and torch.compile."""
 
 import argparse
 import json
@@ -6,6 +6,7 @@ import math
 import os
 import sys
 import time
+from multiprocessing import forkserver
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
         "--stop-after", type=float, default=math.inf, metavar="SECONDS", help="starts nothing later than this"
     )
     add("--batch", type=int, default=30, help="problems that are prepared together")
-    add("--evaluations", type=int, default=6, help="trials for each region")
+    add("--evaluations", type=int, help="trials for each region; 6 without a model")
     add("--certify", action="store_true", help="gives each winner kf's fresh cases and sanitizers too")
     add("--model", metavar="SPEC", help="as for kf optimize; give it an --out of its own")
     add("--set", action="append", default=[], metavar="KEY=JSON", help="any keyword of optimize_module")
@@ -43,7 +44,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def keywords_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    keywords = {"evaluations": arguments.evaluations, "no_certify": not arguments.certify}
+    keywords: dict[str, Any] = {"no_certify": not arguments.certify}
+    if arguments.evaluations or not arguments.model:
+        keywords["evaluations"] = arguments.evaluations or 6
     if arguments.model:
         keywords["model"] = arguments.model
     for key, _, text in (each.partition("=") for each in arguments.set):
@@ -114,6 +117,10 @@ def main() -> int:
     sys.path[:0] = paths
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*paths, os.environ.get("PYTHONPATH")]))
     os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+    # They are forked from one that has imported PyTorch, which must not have started CUDA's driver.
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+    forkserver.set_forkserver_preload(["prepare", "contest", "torch._dynamo"])
+    forkserver.ensure_running()
     return run(arguments, start + arguments.stop_after)
 
 

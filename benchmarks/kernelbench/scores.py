@@ -68,7 +68,9 @@ def describe_summary(summary: Json) -> str:
             for key, name in BASELINES.items():
                 if found := scores[part].get(key):
                     fast = ", ".join(f"fast_{p} {found[f'fast_{p}']:.2f}" for p in THRESHOLDS)
-                    means = f"geometric mean {found['geometric_mean']:.2f} of {found['timed']}, least {found['least']:.2f}"
+                    means = "geometric mean {geometric_mean:.2f} of {timed}, least {least:.2f}".format(
+                        **found
+                    )
                     lines.append(f"  against {name}: {means}; {fast}")
         lines += [f"  flawed: {name}: {', '.join(flaws)}" for name, flaws in scores["flawed"].items()]
         lines += [f"  failed: {name}: {reason}" for name, reason in scores["failed"].items()]

@@ -105,9 +105,9 @@ def function(
     gradient: Callable[..., Any] | None = None,
     sizes: Mapping[str, int] | None = None,
 ) -> Callable[..., Any]:
-    """Takes the task's inputs in order, and returns its `out` and `inout` buffers. Scalars are Python numbers.
+    """Takes the task's inputs in order, and returns its `out` and `inout` buffers.
 
-    `gradient` computes the same in JAX, and is what jax.grad differentiates.
+    Scalars are Python numbers. `gradient` computes the same in JAX, and is what jax.grad differentiates.
     `sizes` gives those that the inputs' shapes do not show.
     """
     loaded = kernel.kernel() if isinstance(kernel, Result) else kernel

@@ -14,7 +14,7 @@ from kf.task import Argument, Sizes, Task, TaskLike, as_task
 
 
 class Launcher:
-    """A kernel that is loaded for one device and one set of sizes. It trusts the addresses that it is given."""
+    """A kernel, loaded for one device and one set of sizes. It trusts the addresses that it is given."""
 
     def __init__(self, handle: Handle, sizes: Sizes, argument_count: int) -> None:
         self._handle = handle
@@ -124,8 +124,9 @@ def _scalar_memory(argument: Argument, value: object) -> ctypes.Array[ctypes.c_c
     is_whole = dtype.kind in "iub"
     if not isinstance(value, numbers.Integral if is_whole else numbers.Real):
         raise BadInputError(f"{argument.name} must be a {'whole ' * is_whole}number, not {value!r}")
+    number = int(value) if isinstance(value, numbers.Integral) else value
     try:
-        return ctypes.create_string_buffer(dtype.type(int(value) if is_whole else value).tobytes())
+        return ctypes.create_string_buffer(dtype.type(number).tobytes())
     except OverflowError as error:
         raise BadInputError(f"{argument.name}: {value} does not fit {argument.type}") from error
 

@@ -47,5 +47,5 @@ class Result:
         return Kernel(self.task, **self._options | options)
 
     def __repr__(self) -> str:
-        trials = self._document["evaluations"]["total"]
-        return f"<kf.Result {self.task.name}: {self.speedup:.2f}x on {self._document['device']}, {trials} trials>"
+        device, trials = self._document["device"], self._document["evaluations"]["total"]
+        return f"<kf.Result {self.task.name}: {self.speedup:.2f}x on {device}, {trials} trials>"

@@ -68,7 +68,7 @@ class Task:
     ) -> Sizes:
         """The sizes at which the named arguments have these shapes.
 
-        A size that is no argument's extent by itself comes from `given`, or from a shape of the task that fits.
+        A size that is no argument's extent by itself comes from `given`, or from a shape that fits.
         """
         known = dict(given or {})
         for name in known.keys() - set(self.size_names):

@@ -29,7 +29,11 @@ __host__ __device__ constexpr int greatest(int a, int b) {
 
 // For __launch_bounds__. Left to itself, the compiler saves registers by putting loads off until their use.
 __host__ __device__ constexpr int blocks_per_sm(int threads, int registers) {
-  const int sm_threads = __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 ? 2048 : 1024;
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+  const int sm_threads = 2048;
+#else
+  const int sm_threads = 1024;
+#endif
   return greatest(1, least(65536 / registers, sm_threads) / threads);
 }
 

@@ -22,7 +22,8 @@ def written_storages(node: Node) -> set[StorageWeakRef]:
 
 def endangered_nodes(graph: Graph) -> set[Node]:
     """Those whose inputs or result a later node changes, so that they must run just where and as they do."""
-    endangered, written = set(), set()
+    endangered = set()
+    written: set[StorageWeakRef] = set()
     for node in reversed(graph.nodes):
         if any(not written.isdisjoint(storages_of(each)) for each in (node, *node.all_input_nodes)):
             endangered.add(node)

@@ -15,7 +15,7 @@ _MOST_SIGNATURES = 8
 
 
 class _Specializer:
-    """Optimizes a graph when it first meets inputs of each shape, since only then are there values to confirm on."""
+    """Optimizes a graph on its first call at each shape, since only then are there values to confirm on."""
 
     def __init__(self, graph: GraphModule, settings: Settings, reports: list[Report]) -> None:
         self._graph, self._settings, self._reports = graph, settings, reports

@@ -56,7 +56,7 @@ def copy_module(module: GraphModule) -> GraphModule:
 
 
 def capture(function: Callable[..., Sequence[object]], inputs: Sequence[object]) -> GraphModule:
-    """A graph that takes the tensors among `inputs`, with the rest fixed. Operators stay as they were called."""
+    """A graph of the tensors among `inputs`, with the rest fixed. Operators stay as they were called."""
 
     def of_tensors(*tensors: torch.Tensor) -> Sequence[object]:
         rest = iter(tensors)

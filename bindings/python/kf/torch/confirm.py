@@ -1,4 +1,4 @@
-"""Keeps a kernel only where it agrees with PyTorch and is faster, first in its region and then in the whole."""
+"""Keeps a kernel only where it agrees with PyTorch and is faster, in its region and in the whole."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,7 +41,10 @@ class _RegionTrial(torch.nn.Module):
         self._least_speedup = least_speedup
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        runs = [partial(self._original, *inputs), partial(self.kernel, *(inputs[i] for i in self._picks))]
+        runs = [
+            partial(self._original, *inputs),
+            partial(self.kernel.forward, *(inputs[i] for i in self._picks)),
+        ]
         expected = runs[0]()
         error = measure.error(runs[1](), expected)
         if error > max(_REGION_LIMIT, measure.rounding_allowance((inputs, expected))):

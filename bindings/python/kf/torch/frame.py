@@ -47,7 +47,7 @@ def _split(shape: Shape, order: Sequence[int], core: Core | None) -> list[Axis]:
 def merge_axes(
     shape: Shape, order: Sequence[int], core: Core | None, layouts: Sequence[Sequence[int]]
 ) -> list[Axis]:
-    """Joins neighbours that every tensor has side by side or not at all. `layouts` are their memory orders."""
+    """Joins neighbours that every tensor has side by side or not at all. `layouts` are memory orders."""
 
     def may_join(outer: Axis, inner: Axis) -> bool:
         first, second = outer.sources[-1], inner.sources[0]

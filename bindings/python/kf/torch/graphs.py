@@ -1,6 +1,7 @@
 """From a captured graph to a faster one: plan, tune, confirm."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
 import torch
 from torch.fx import GraphModule
@@ -33,7 +34,7 @@ def optimize_graph(captured: GraphModule, inputs: Sequence[torch.Tensor], settin
     return confirm(captured, plans, inputs, tuner, settings)
 
 
-def signature(inputs: Iterable[object]) -> Hashable:
+def signature(inputs: Iterable[Any]) -> Hashable:
     """What a captured graph takes for granted."""
     described = tuple(
         (each.shape, each.stride(), each.dtype, each.device)

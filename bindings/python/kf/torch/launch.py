@@ -72,18 +72,8 @@ class RegionKernel(torch.nn.Module):
             [[start + slab * step for start, step in places] for slab in range(plan.slabs)],
         )
         if plan.running:
-            update_running_statistics(*outputs, *arguments[-2:], plan.running.momentum)
+            result, mean, variance = outputs
+            count = result.numel() // mean.numel()
+            for running, value in zip(arguments[-2:], (mean, variance * (count / (count - 1))), strict=True):
+                running.lerp_(value.to(running.dtype), plan.running.momentum)
         return outputs[0]
-
-
-def update_running_statistics(
-    result: torch.Tensor,
-    mean: torch.Tensor,
-    variance: torch.Tensor,
-    running_mean: torch.Tensor,
-    running_variance: torch.Tensor,
-    momentum: float,
-) -> None:
-    count = result.numel() // mean.numel()
-    running_mean.lerp_(mean.to(running_mean.dtype), momentum)
-    running_variance.lerp_((variance * (count / (count - 1))).to(running_variance.dtype), momentum)

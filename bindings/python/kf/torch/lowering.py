@@ -60,7 +60,7 @@ def _along(named: Named, axes: int | Sequence[int] | None, **operation: Any) -> 
 
 
 def _reduce(name: str, named: Named) -> Step | None:
-    keys = {"name": "reduce", "fold": _FOLDS[name]}
+    keys: Named = {"name": "reduce", "fold": _FOLDS[name]}
     if name.startswith("arg") and named["dim"] is None:
         return None
     if name in ("var", "std"):

@@ -77,7 +77,7 @@ def _tensor_error(actual: torch.Tensor, expected: torch.Tensor) -> float:
 
 
 def error(actual: object, expected: object) -> float:
-    """The largest |actual - expected| / (|expected| + its tensor's mean magnitude), as kf's checks measure it.
+    """The largest |actual - expected| / (|expected| + its tensor's mean magnitude), as kf's checks have it.
 
     Infinite if integers differ, or NaNs or infinities lie in other places.
     """

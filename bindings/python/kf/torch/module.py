@@ -83,7 +83,7 @@ def optimize_module(
 ) -> Module:
     """A module that shares this one's parameters, buffers and children, and runs kf's kernels where they gain.
 
-    Its `kf_report` says what was replaced. The keywords are the fields of Settings and kf.optimize's options.
+    Its `kf_report` says what was replaced. Keywords are Settings' fields or kf.optimize's options.
     """
     if not isinstance(module, torch.nn.Module):
         raise BadInputError(f"expected a torch.nn.Module, not a {type(module).__name__}")

@@ -20,13 +20,16 @@ class Settings:
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "Settings":
         """Whatever is not a setting is an option of kf.optimize."""
-        own = {each.name: keywords[each.name] for each in fields(cls) if each.name in keywords}
+        own: dict[str, Any] = {
+            each.name: keywords[each.name] for each in fields(cls) if each.name in keywords
+        }
+        own.pop("options", None)
         options = {key: value for key, value in keywords.items() if key not in own}
-        if not options.keys() & {"evaluations", "time"}:
-            options |= {"time": "5m"} if options.get("model") else {"evaluations": 12}
+        if not options.keys() & {"evaluations", "time", "model_calls", "model_tokens", "model_cost"}:
+            options |= {"model_calls": 8} if options.get("model") else {"evaluations": 12}
         if not options.get("model"):
             options.setdefault("no_profile", True)
-        settings = cls(**own | {"options": options})
+        settings = cls(**own, options=options)
         if settings.least_speedup < 0 or settings.least_bytes < 0 or settings.slab_bytes < 1:
             raise BadInputError(
                 "least_speedup and least_bytes must not be negative, and slab_bytes must be positive"

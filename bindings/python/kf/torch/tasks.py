@@ -256,7 +256,7 @@ class _TaskWriter:
         task = {"name": self.operation["name"], "operation": self.operation, "shapes": [sizes]}
         if total > 2 * slabs * slab_bytes and "window" not in self.operation:
             # Small sizes can then stand in for this one in most of the checks.
-            task["vary"] = {name: [2, extent] for name, extent in sizes.items()}
+            task["vary"] = {name: [min(2, extent), extent] for name, extent in sizes.items()}
         statistics = (Layout((self.shape[1],), (1,), torch.float32),) * 2 if running else ()
         nodes = tuple(each.node for each in (*self.writer.names, *self.extra))
         device = value_of(self.root).device

@@ -54,7 +54,7 @@ class Tuner:
         return self._outcomes.get(key)
 
     def tune(self, tasks: Iterable[tuple[Json, int]]) -> None:
-        """Takes each task with the bytes that its kernel moves. While one compiles, another has the device."""
+        """Takes each task with the bytes that its kernel moves. While one compiles, another runs."""
         wanted = {self._key(task): (task, size) for task, size in tasks if self.outcome(task) is None}
         if not wanted:
             return
@@ -80,7 +80,7 @@ class Tuner:
         return hashlib.sha256(encode(identity)).hexdigest()[:32]
 
     def _tune_in_turn(self, task: Json, size: int) -> None:
-        # Two workers hold a case each, expected values included, and one keeps more in an eighth of the memory.
+        # Two workers hold a case each, and one keeps more in up to an eighth of the memory.
         needed = min(3 * size + min(12 * size, self._free_bytes // 8) + (1 << 30), self._free_bytes)
         with self._memory:
             self._memory.wait_for(lambda: self._taken_bytes + needed <= self._free_bytes)
@@ -113,7 +113,8 @@ class Tuner:
         finally:
             line.close()
         shape = result["shapes"][0]
-        outcome = {"format": 1, "time": result["time"], **{key: shape.get(key) for key in _KEPT_KEYS}}
+        outcome = {"format": 1, "stopped": result["stopped"], "time": result["time"]}
+        outcome |= {key: shape.get(key) for key in _KEPT_KEYS}
         self._outcomes[self._key(task)] = outcome
         if self._folder is not None and result["stopped"] in ("budget", "exhausted"):
             self._folder.mkdir(parents=True, exist_ok=True)
