@@ -29,7 +29,7 @@ std::vector<LayerExample> layer_examples() {
            "bias": true, "before": "x + 1"})",
        {40, 82, 13, 22, 21, 18}},
       {R"({"name": "batchnorm", "shape": ["M", "N"], "statistics": true})", {0.25, 6.25, 9}},
-      {R"({"name": "reduce", "fold": "max", "spread": true, "before": "abs(x)", "after": "x / y"})",
+      {R"x({"name": "reduce", "fold": "max", "spread": true, "before": "abs(x)", "after": "x / y"})x",
        {1.0 / 6, 2.0 / 6, 1, 0, -1, 0}},
       {R"({"name": "cross_entropy"})", {0, std::log(2 + std::exp(-3)) + 3}},
   };
