@@ -16,8 +16,9 @@ EVERYTHING = {"least_speedup": 0, "least_bytes": 0}
 
 
 @pytest.fixture(autouse=True)
-def emulated(monkeypatch):
-    emulate(monkeypatch)
+def emulated(monkeypatch, request):
+    if not request.node.get_closest_marker("cuda"):
+        emulate(monkeypatch)
     torch.manual_seed(0)
     with torch.no_grad():
         yield
@@ -159,6 +160,15 @@ CASES = {
 def test_a_region_becomes_a_task_that_means_the_same(name):
     module, make_inputs, tasks = CASES[name]
     assert replaced(assert_same(shaken(module), make_inputs)) == tasks
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case[2]])
+def test_a_region_s_real_kernel_agrees_with_pytorch(name):
+    module, make_inputs, tasks = CASES[name]
+    module, inputs = shaken(copy.deepcopy(module)).cuda(), [each.cuda() for each in make_inputs()]
+    optimized = kf.torch.optimize_module(module, inputs, evaluations=1, no_certify=True, **EVERYTHING)
+    assert replaced(optimized) == tasks, optimized.kf_report
 
 
 UNARY = [

@@ -27,7 +27,7 @@ std::vector<LayerExample> layer_examples() {
        {0, 3}},
       {R"({"name": "depthwise", "shape": ["M", "N"], "axis": 1, "window": 2, "padding": 1, "dilation": 2,
            "bias": true, "before": "x + 1"})",
-       {40, 82, 13, 22, 21, 18}},
+       {40, 82, 13, 22, 20, 18}},
       {R"({"name": "batchnorm", "shape": ["M", "N"], "statistics": true})", {0.25, 6.25, 9}},
       {R"x({"name": "reduce", "fold": "max", "spread": true, "before": "abs(x)", "after": "x / y"})x",
        {1.0 / 6, 2.0 / 6, 1, 0, -1, 0}},

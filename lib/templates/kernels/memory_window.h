@@ -17,11 +17,9 @@
 //kf launch window($TENSORS) grid(cdiv(kf_tiles, BLOCK_THREADS * THREAD_TILES)) block(BLOCK_THREADS)
 
 #ifdef __OPENCL_VERSION__
-#define KERNEL __kernel void
 #define BLOCK_INDEX get_group_id(0)
 #define THREAD_INDEX get_local_id(0)
 #else
-#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK_THREADS)
 #define BLOCK_INDEX blockIdx.x
 #define THREAD_INDEX threadIdx.x
 #endif
@@ -138,7 +136,11 @@ FUNCTION void write_tile(Tensors t, Tile tile, const float* totals) {
   }
 }
 
-KERNEL window(TENSOR_PARAMETERS) {
+#ifdef __OPENCL_VERSION__
+__kernel void window(TENSOR_PARAMETERS) {
+#else
+extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) window(TENSOR_PARAMETERS) {
+#endif
   const Tensors t = TENSORS;
   const Index count = t.outer * KF_OUT_D * KF_BANDS * KF_OUT_W * KF_INNER;
   const Index first = (Index)BLOCK_INDEX * (BLOCK_THREADS * THREAD_TILES) + (Index)THREAD_INDEX;

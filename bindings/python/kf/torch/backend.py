@@ -7,7 +7,8 @@ import torch
 from torch.fx import GraphModule
 
 from kf.torch.capture import CaptureError, capture, without_data
-from kf.torch.graphs import needs_gradients, optimize_graph, signature
+from kf.torch.graphs import optimize_graph
+from kf.torch.guards import needs_gradients, signature
 from kf.torch.report import Report
 from kf.torch.settings import Settings
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import torch
 from torch.fx import GraphModule
@@ -12,6 +13,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from kf.errors import Error
 from kf.torch import measure
 from kf.torch.aliases import changed_inputs
+from kf.torch.guards import signature
 from kf.torch.launch import RegionKernel
 from kf.torch.planning import Plan
 from kf.torch.regions import Region, substitute
@@ -138,10 +140,13 @@ class _Contest:
 
     def time(self, choices: Sequence[Choice], least_speedup: float) -> None:
         inputs = self.fresh_inputs()
-        modules = [self._original, *(choice.module for choice in choices)]
-        original_us, *others = measure.time_us(
-            [partial(each, *inputs) for each in modules if each], self._device
-        )
+
+        def guarded(module: Any) -> None:
+            signature(inputs)  # Each real call pays for this too.
+            module(*inputs)
+
+        runs = [partial(self._original, *inputs), *(partial(guarded, choice.module) for choice in choices)]
+        original_us, *others = measure.time_us(runs, self._device)
         for choice, samples in zip(choices, others, strict=True):
             choice.report.original_us = measure.median(original_us)
             choice.report.optimized_us = measure.median(samples)

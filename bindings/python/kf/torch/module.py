@@ -11,7 +11,8 @@ from torch.utils._pytree import TreeSpec, tree_flatten, tree_unflatten
 
 from kf.errors import BadInputError
 from kf.torch.capture import CaptureError, capture_module, state_of, without_data
-from kf.torch.graphs import needs_gradients, optimize_graph, signature
+from kf.torch.graphs import optimize_graph
+from kf.torch.guards import needs_gradients, signature
 from kf.torch.report import Report
 from kf.torch.settings import Settings
 
@@ -21,12 +22,11 @@ Module = TypeVar("Module", bound=torch.nn.Module)
 class FastForward:
     """Runs the graph for calls like the example's, and the module's own forward for any other."""
 
-    def __init__(
-        self, module: torch.nn.Module, graph: GraphModule, example: object, result: TreeSpec
-    ) -> None:
+    def __init__(self, module: torch.nn.Module, graph: GraphModule, example: Any, result: TreeSpec) -> None:
         self.graph = graph
         self.state_names = list(state_of(module))
         self.result_structure = result
+        self._has_one_result = result.is_leaf()
         self._original: Callable[..., Any] = vars(module).get("forward") or functools.partial(
             type(module).forward, module
         )
@@ -36,13 +36,13 @@ class FastForward:
         for path, _, name in (each.rpartition(".") for each in self.state_names):
             owner = module.get_submodule(path)
             self._slots.append((owner._parameters if name in owner._parameters else owner._buffers, name))
-        self._signature = self._sign(self._state(), *tree_flatten(example))
+        self._signature = self._sign(self._state(), *_flatten(*example))
 
     def __call__(self, *arguments: object, **keywords: object) -> Any:
         if torch.compiler.is_compiling():
             return self._original(*arguments, **keywords)
         state = self._state()
-        leaves, structure = tree_flatten((arguments, keywords))
+        leaves, structure = _flatten(arguments, keywords)
         if (
             needs_gradients(leaves + state)
             or _is_transformed()
@@ -50,7 +50,7 @@ class FastForward:
         ):
             return self._original(*arguments, **keywords)
         results = self.graph.forward(*state, *(each for each in leaves if isinstance(each, torch.Tensor)))
-        return tree_unflatten(results, self.result_structure)
+        return results[0] if self._has_one_result else tree_unflatten(results, self.result_structure)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy or a pickle gets the module's own forward."""
@@ -59,11 +59,19 @@ class FastForward:
     def _state(self) -> list[object]:
         return [holder[name] for holder, name in self._slots]
 
-    def _sign(self, state: list[object], leaves: list[object], structure: TreeSpec) -> Hashable:
+    def _sign(self, state: list[object], leaves: list[object], structure: object) -> Hashable:
         modes = [
             (each.training, len(each._forward_hooks) + len(each._forward_pre_hooks)) for each in self._modules
         ]
         return signature(state + leaves), structure, tuple(modes)
+
+
+def _flatten(arguments: Sequence[object], keywords: Mapping[str, object]) -> tuple[list[object], object]:
+    """Most calls pass only tensors, and the device should not wait for a walk over a tree."""
+    if not keywords and all(isinstance(each, torch.Tensor) for each in arguments):
+        return list(arguments), None
+    leaves, structure = tree_flatten((arguments, keywords))
+    return leaves, structure
 
 
 def _is_transformed() -> bool:
