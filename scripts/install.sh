@@ -60,6 +60,27 @@ need_clang_tidy() {
   fi
 }
 
+install_from_conda_forge() {
+  echo "dev: installing from conda-forge, into ${2#"$PWD/"}: $1" >&2
+  if command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$2" --channel conda-forge "$1" >&2
+  else
+    need_python_tools py-rattler==0.28.0
+    "$python_tools/bin/python" scripts/install_conda_package.py "$1" "$2"
+  fi
+}
+
+# For tests/python. PyPI's PyTorch brings gigabytes of CUDA libraries; conda-forge's CPU build is 170 MB.
+need_frameworks() {
+  local prefix=$PWD/.deps/frameworks packages=(jax==0.11.2 pytest scikit-build-core==1.2.1)
+  [[ -f "$prefix/installed ${packages[*]}" ]] && return
+  install_from_conda_forge 'pytorch=2.10.0=cpu_generic_py312*' "$prefix"
+  echo "dev: installing with pip, into .deps/frameworks: ${packages[*]}" >&2
+  "$prefix/bin/python" -m ensurepip >/dev/null
+  "$prefix/bin/python" -m pip install --quiet --no-compile --disable-pip-version-check "${packages[@]}"
+  touch "$prefix/installed ${packages[*]}"
+}
+
 has_packaged_catch2() {
   apt-cache policy catch2 2>/dev/null | grep -E '(Installed|Candidate): 3\.' >/dev/null
 }
@@ -70,13 +91,7 @@ need_catch2() {
   if [[ ! -d $prefix/lib/cmake/Catch2 ]]; then
     has_packaged_catch2 || ! command -v apt-get >/dev/null || refresh_package_lists
     has_packaged_catch2 && need_packages catch2 && return
-    echo "dev: installing from conda-forge, into .deps/catch2: $spec" >&2
-    if command -v micromamba >/dev/null; then
-      micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$spec" >&2
-    else
-      need_python_tools py-rattler==0.28.0
-      "$python_tools/bin/python" scripts/install_conda_package.py "$spec" "$prefix"
-    fi
+    install_from_conda_forge "$spec" "$prefix"
   fi
   # shellcheck disable=SC2034  # ./dev reads it.
   catch2_options=("-DCatch2_DIR=$prefix/lib/cmake/Catch2")
