@@ -50,6 +50,11 @@ class CostModel {
 void rank_by_forecast(std::span<std::unique_ptr<Arm>> arms) {
   // About the error of a cost model.
   constexpr double doubt = 1.1;
+  // What the cost model gets wrong about one kernel on this device, it probably gets wrong about the others.
+  const auto known = std::ranges::find_if(arms, [](const auto& arm) { return arm->bias().has_value(); });
+  for (const auto& arm : arms) {
+    if (known != arms.end() && !arm->bias()) arm->assume_bias(*(*known)->bias());
+  }
   std::ranges::stable_sort(arms, {}, &Arm::forecast_us);
   if (arms.empty() || std::isinf(arms.front()->forecast_us())) return;
   for (const auto& arm : arms) arm->favour(doubt * arms.front()->forecast_us());
@@ -104,6 +109,7 @@ void Arm::follow(const TemplateCandidate& offer,
       suggest(each.point);
       forecasts_us_.emplace(each.point, each.time_us);
     }
+    if (!precedents.empty() && has_suggestion()) bias_ = forecast_us() / std::ranges::min(offer.expected_us);
   } else {
     for (const KnobValues& values : offer.suggestions) {
       if (const std::optional<Point> point = find_point(candidate_.knobs(), values)) suggest(*point);
@@ -111,6 +117,10 @@ void Arm::follow(const TemplateCandidate& offer,
   }
   is_informed_ = has_suggestion();
   if (!is_informed_) suggest(default_point(candidate_.knobs()));
+}
+
+void Arm::assume_bias(double bias) {
+  for (auto& [point, time_us] : forecasts_us_) time_us *= bias;
 }
 
 double Arm::forecast_us() const {
@@ -189,6 +199,8 @@ void Arm::tell(const Point& point, const Trial& trial) {
   // A trial that could not be timed says nothing of its point.
   if (trial.verdict == Verdict::correct && !trial.time_us) return;
   told_[point] = trial.time_us;
+  // A kernel that keeps failing here has no claim to go first.
+  if (!trial.time_us && !best_us_ && told_.size() > 1) favoured_us_ = 0;
   if (strategy_) strategy_->tell({point, trial.time_us});
   if (trial.time_us) best_us_ = std::min(*trial.time_us, best_us_.value_or(*trial.time_us));
 }

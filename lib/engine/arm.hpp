@@ -46,6 +46,9 @@ class Arm {
   bool is_informed() const { return is_informed_; }
   /// For the next suggestion; infinite if there is none.
   double forecast_us() const;
+  /// By what factor the archive corrected the cost model; empty if it knew nothing of this kernel.
+  std::optional<double> bias() const { return bias_; }
+  void assume_bias(double bias);
   /// Suggestions forecast to take no longer than this go before any other point.
   void favour(double most_us) { favoured_us_ = most_us; }
   bool has_favourite() const { return forecast_us() <= favoured_us_; }
@@ -78,6 +81,7 @@ class Arm {
   std::vector<std::pair<Point, Trial>> archived_;
   std::deque<Point> suggestions_;
   std::map<Point, double> forecasts_us_;
+  std::optional<double> bias_;
   double favoured_us_ = 0;
   bool is_informed_ = false;
   std::unique_ptr<SearchStrategy> strategy_;

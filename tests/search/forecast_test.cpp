@@ -53,6 +53,13 @@ TEST_CASE("precedents correct the cost model and set the knobs that it leaves ou
         Numbers{32, 0, 1});
 }
 
+TEST_CASE("a suggestion that has only ever failed does not go first") {
+  const ToySpace space = misjudged_space();
+  const Precedent failed{space.as_prior({{{1, 0, 0}, std::nullopt}}, {{"N", 512}}), tile_estimates()};
+  CHECK(space.numbers(forecast(space, {{"N", 1024}}, tile_estimates(), {failed}).at(0).point) ==
+        Numbers{32, 0, 1});
+}
+
 TEST_CASE("a search that starts from informed points refines them before it explores") {
   const ToySpace space(counting_knobs(8, 9), [](const Numbers& knobs) {
     double time_us = 1;

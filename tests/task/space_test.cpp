@@ -215,6 +215,16 @@ TEST_CASE("lets that double in size are refused quickly") {
              ContainsSubstring("more terms than the limit"));
 }
 
+TEST_CASE("a walk through a vast and nearly empty space comes to an end") {
+  const auto space =
+      space_of(knobs_over("ABCDEFGHIJK", "range(10)") +
+               "//kf require (A + 10 * B + 100 * C + 1000 * D + 10 ** 4 * E + 10 ** 5 * F + 10 ** 6 * G + 10 "
+               "** 7 * H + 10 ** 8 * I + 10 ** 9 * J + 10 ** 10 * K) * 7919 % 1000000000039 == 0");
+  const std::optional<Point> first = space->next(std::nullopt);
+  REQUIRE(first == Point(11, 0));
+  CHECK_FALSE(space->next(first));
+}
+
 TEST_CASE("a constraint that is too costly to sample by is named") {
   CHECK_THAT(refusal([] {
                space_of(knobs_over("AB", "range(1000)") +

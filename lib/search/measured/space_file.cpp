@@ -112,11 +112,15 @@ class SpaceReader {
     return columns;
   }
 
+  bool is_named_as_extra(std::size_t column) const {
+    return is_one_of(to_lower(table_.header.cells[column]),
+                     {"id", "note", "notes", "comment", "comments", "remark", "remarks", "status", "error",
+                      "date", "timestamp", "gflops", "speedup"});
+  }
+
   /// Whether the column looks like a remark, a row number or another measurement.
   bool looks_extra(std::size_t column) const {
-    const std::string heading = to_lower(table_.header.cells[column]);
-    if (is_one_of(heading, {"id", "index", "row", "note", "notes", "comment", "comments", "remark", "remarks",
-                            "status", "error", "date", "timestamp", "gflops", "speedup"}))
+    if (is_named_as_extra(column) || is_one_of(to_lower(table_.header.cells[column]), {"index", "row"}))
       return true;
     std::set<std::string_view> values;
     std::size_t filled = 0;
@@ -128,7 +132,7 @@ class SpaceReader {
     return 2 * filled < table_.rows.size() || (values.size() > few_values && 2 * values.size() > filled);
   }
 
-  /// The columns that look extra, provided that the rest tell every row apart.
+  /// The columns that look extra, if the rest tell every row apart; otherwise those that are named so.
   std::set<std::size_t> extra_columns() const {
     std::set<std::size_t> extras;
     std::vector<std::size_t> knobs;
@@ -146,7 +150,9 @@ class SpaceReader {
       std::vector<std::string_view> point;
       point.reserve(knobs.size());
       for (const std::size_t column : knobs) point.emplace_back(row.cells[column]);
-      if (!points.insert(std::move(point)).second) return {};
+      if (points.insert(std::move(point)).second) continue;
+      std::erase_if(extras, [&](std::size_t column) { return !is_named_as_extra(column); });
+      break;
     }
     return extras;
   }

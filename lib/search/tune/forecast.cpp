@@ -23,6 +23,8 @@ constexpr double distance_per_knob_doubling = 0.45;
 
 /// What a knob must be expected to gain before it leaves its default. Some values have cliffs.
 constexpr double price_of_a_change = 0.008;
+/// For knob values that have failed on other shapes, and never worked.
+constexpr double price_of_failing = 2;
 constexpr std::size_t most_samples_per_precedent = 48;
 
 /// A Gaussian process for the logarithm of measured over estimated time. It is the sum of an error that
@@ -118,6 +120,18 @@ class Correction {
   Eigen::VectorXd coefficients_;
 };
 
+bool has_only_failed(const Estimate& estimate, const std::vector<Precedent>& precedents) {
+  bool has_failed = false;
+  for (const Precedent& precedent : precedents) {
+    for (const Prior::Sample& sample : precedent.prior.samples) {
+      if (!std::ranges::includes(sample.knobs, estimate.knobs)) continue;
+      if (sample.time_us) return false;
+      has_failed = true;
+    }
+  }
+  return has_failed;
+}
+
 /// Gives each knob that the cost model leaves out the value that is expected to be fastest.
 Point complete(Point point, const Space& space, const Correction& correction) {
   for (std::size_t knob = 0; knob < point.size(); ++knob) {
@@ -143,13 +157,13 @@ std::vector<Forecast> forecast(const Space& space, const Sizes& sizes, const std
   for (const Estimate& estimate : estimates) {
     const std::optional<Point> plain = find_point(space.knobs(), estimate.knobs);
     if (!plain || !space.is_valid(*plain)) continue;
-    forecasts.push_back({*plain, estimate.time_us * std::exp(correction.at(*plain))});
+    const double time_us = estimate.time_us * (has_only_failed(estimate, precedents) ? price_of_failing : 1);
+    forecasts.push_back({*plain, time_us * std::exp(correction.at(*plain))});
     const Point point = complete(*plain, space, correction);
     const int changes =
         std::inner_product(point.begin(), point.end(), plain->begin(), 0, std::plus(), std::not_equal_to());
     if (changes > 0)
-      forecasts.push_back(
-          {point, estimate.time_us * std::exp(correction.at(point) + (changes * price_of_a_change))});
+      forecasts.push_back({point, time_us * std::exp(correction.at(point) + (changes * price_of_a_change))});
   }
   std::ranges::stable_sort(forecasts, {}, &Forecast::time_us);
   return forecasts;

@@ -43,8 +43,11 @@ class EstimatedGroup final : public Group {
     if (!resample(random, point)) copy_knobs(known_[draw_below(known_.size(), random)], point);
   }
 
-  void first(Point& point) const override { search(0, false, point, no_deadline); }
-  bool advance(Point& point) const override { return search(0, true, point, no_deadline); }
+  // A walk through a vast space with hardly any valid point gives up, as if it had reached the end.
+  void first(Point& point) const override {
+    if (!search(0, false, point, walk_deadline()) && !known_.empty()) copy_knobs(known_.front(), point);
+  }
+  bool advance(Point& point) const override { return search(0, true, point, walk_deadline()); }
 
  private:
   static constexpr std::size_t max_known = 1024;
@@ -52,9 +55,9 @@ class EstimatedGroup final : public Group {
 
   static constexpr std::uint64_t usual_sample_work = 100'000;
   static constexpr std::uint64_t most_sample_work = 5'000'000;
-  static constexpr std::uint64_t no_deadline = ~std::uint64_t{0};
 
   Checker& checker() const { return walk_.checker(); }
+  std::uint64_t walk_deadline() const { return checker().work() + limits::work_for_one_point; }
 
   void copy_knobs(const Point& from, Point& to) const {
     for (const std::size_t knob : walk_.order()) to[knob] = from[knob];
