@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "task/knobs.hpp"
 
 namespace kf {
 namespace {
@@ -112,9 +113,27 @@ void ShapeSearch::add(Entry entry) {
 }
 
 void ShapeSearch::overturn(Entry& entry, const Trial& trial) {
-  entry.trial = trial;
-  entry.arm->store(entry.point, trial);
-  entry.arm->tell(entry.point, trial);
+  const auto restate = [](Entry& each, const Trial& outcome) {
+    each.trial = outcome;
+    each.trial.is_thorough = true;
+    each.arm->store(each.point, each.trial);
+    each.arm->tell(each.point, each.trial);
+  };
+  restate(entry, trial);
+  const auto is_refuted = [&](const Entry& each) {
+    return each.arm == entry.arm && each.trial.is_thorough && !each.trial.is_transient &&
+           each.trial.verdict != Verdict::correct;
+  };
+  // Twice is the code's fault, not the knobs', and finding it again at every other value would take minutes.
+  if (entry.arm->is_rewrite() && is_refuted(entry) && std::ranges::count_if(entries_, is_refuted) >= 2) {
+    const Trial withdrawn{
+        trial.verdict,
+        fmt::format("withdrawn, since the same code fails at {}: {}",
+                    describe_knobs(entry.arm->candidate().knobs(), entry.point), trial.reason)};
+    for (Entry& each : entries_) {
+      if (each.arm == entry.arm && each.trial.time_us && !each.trial.is_thorough) restate(each, withdrawn);
+    }
+  }
   entry.arm->save_strategy();
 }
 

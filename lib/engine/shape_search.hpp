@@ -57,7 +57,7 @@ class ShapeSearch {
                    std::optional<std::size_t> most);
   /// The arm whose turn it is by merit; null if all are exhausted.
   Arm* choose_arm() const;
-  /// A stricter check has failed a trial that had passed.
+  /// Records what a stricter check made of a trial that had passed.
   void overturn(Entry& entry, const Trial& trial);
 
   Examiner& examiner() { return *examiner_; }

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/lines.hpp"
 #include "engine/profiling.hpp"
+#include "evaluate/sanitize.hpp"
 #include "task/knobs.hpp"
 
 namespace kf {
@@ -13,6 +14,7 @@ namespace {
 
 /// After this many failures, the fault is taken to be the code's and not the knobs'.
 constexpr std::size_t most_failed_trials = 3;
+constexpr double sanitizer_s = 5;
 
 /// One arm's finished trials.
 struct ArmRecord {
@@ -24,11 +26,6 @@ struct ArmRecord {
       if (entry.trial.verdict != Verdict::correct) failed.push_back(&entry);
     }
     std::ranges::stable_sort(timed, {}, [](const Entry* entry) { return *entry->trial.time_us; });
-    // A leader's check says more than a first one, and the first failure is that of the model's own defaults.
-    std::ranges::stable_partition(failed, [](const Entry* entry) { return entry->trial.is_thorough; });
-    const bool is_refuted =
-        failed.size() >= most_failed_trials && failed[most_failed_trials - 1]->trial.is_thorough;
-    if (is_refuted) std::erase_if(timed, [](const Entry* entry) { return !entry->trial.is_thorough; });
   }
 
   std::size_t finished = 0;
@@ -93,28 +90,53 @@ bool Audition::wants_trial() const {
 }
 
 void Audition::collect_check() {
-  std::future<SuiteResult> result = std::move(check_->result);
+  std::future<std::optional<Trial>> failure = std::move(check_->result);
   check_.reset();
-  const SuiteResult suite = result.get();
-  Trial trial = suite.failure ? failed_trial(*suite.failure) : checked_->trial;
-  trial.is_thorough = true;
-  search_.overturn(*checked_, trial);
+  search_.overturn(*checked_, failure.get().value_or(checked_->trial));
 }
 
-bool Audition::start_check_or_profile(const std::stop_token& stop) {
-  const ArmRecord record(arm_, search_);
-  if (record.timed.empty()) return false;
-  Entry* best = record.timed.front();
-  const Variant variant = best->variant();
+bool Audition::start_check(Entry& best, const std::stop_token& stop) {
+  const Variant variant = best.variant();
   Examiner& examiner = search_.examiner();
   // What becomes of a starting kernel that fails a check is for the final round to say.
-  if (!best->trial.is_thorough && variant != examiner.runner().references().start) {
-    checked_ = best;
-    check_ = session_.host().start(
-        [&examiner, variant, stop] { return examiner.run_suite(variant, Depth::leader, stop); });
+  if (variant == examiner.runner().references().start) return false;
+  checked_ = &best;
+  if (!best.trial.is_thorough) {
+    check_ = session_.host().start([&examiner, variant, stop] {
+      const SuiteResult suite = examiner.run_suite(variant, Depth::leader, stop);
+      return suite.failure ? std::optional(failed_trial(*suite.failure)) : std::nullopt;
+    });
     return true;
   }
-  return false;
+  // A race in the leader would pass to all its descendants, and show only in the final round.
+  if (!arm_.is_rewrite() || !session_.options().certify || search_.fastest() != &best || sanitized_ == &best)
+    return false;
+  sanitized_ = &best;
+  check_ = session_.host().start([this, &examiner, variant, stop]() -> std::optional<Trial> {
+    for (const SanitizerResult& result :
+         run_sanitizers(session_.lab(), session_.builder(), examiner, variant, sanitizer_s, stop)) {
+      if (result.verdict != Verdict::correct) return Trial{result.verdict, result.finding};
+    }
+    return std::nullopt;
+  });
+  return true;
+}
+
+bool Audition::start_profile(const Entry& best, const std::stop_token& stop) {
+  if (!session_.options().profiles_trials) return false;
+  profile_ = session_.host().start([this, variant = best.variant(), stop]() -> std::string {
+    try {
+      return describe_profile(
+          profile_variant(session_, search_.examiner(), variant, ProfileDepth::full, stop));
+    } catch (const Rejection&) {
+      return {};  // The verdict is the checks' to give.
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) throw;
+      session_.lab().warnings.add(fmt::format("the model was given no profile: {}", error.what()));
+      return {};
+    }
+  });
+  return true;
 }
 
 bool Audition::advance(bool may_have_trials, const std::stop_token& stop) {
@@ -124,8 +146,11 @@ bool Audition::advance(bool may_have_trials, const std::stop_token& stop) {
     if (profile_) {
       rewrite_.findings = std::exchange(profile_, std::nullopt)->result.get();
     } else if (!stop.stop_requested()) {
-      const bool is_running = ArmRecord(arm_, search_).finished < arm_.taken_count();
-      if (is_running || (may_have_trials && wants_trial()) || start_check_or_profile(stop)) return false;
+      const ArmRecord record(arm_, search_);
+      if (record.finished < arm_.taken_count() || (may_have_trials && wants_trial())) return false;
+      if (!record.timed.empty() &&
+          (start_check(*record.timed[0], stop) || start_profile(*record.timed[0], stop)))
+        return false;
     }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::cancelled) throw;

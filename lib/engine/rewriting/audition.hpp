@@ -7,8 +7,9 @@
 
 namespace kf {
 
-/// Gives one rewrite its few trials, puts the best through a leader's checks, and profiles it. So the model
-/// hears of a rewrite at its best, and never builds on one whose fault a later check would find.
+/// Gives one rewrite its few trials, puts the best through a leader's checks (and the sanitizers, if it
+/// leads), and profiles it. So the model hears of a rewrite at its best, and of its faults while it can still
+/// mend them.
 class Audition {
  public:
   /// `trials` counts those that the arm has had already.
@@ -24,7 +25,8 @@ class Audition {
 
  private:
   void collect_check();
-  bool start_check_or_profile(const std::stop_token& stop);
+  bool start_check(Entry& best, const std::stop_token& stop);
+  bool start_profile(const Entry& best, const std::stop_token& stop);
 
   Session& session_;
   ShapeSearch& search_;
@@ -32,7 +34,8 @@ class Audition {
   Rewrite& rewrite_;
   std::size_t trials_;
   Entry* checked_ = nullptr;
-  std::optional<HostThread::Work<SuiteResult>> check_;
+  const Entry* sanitized_ = nullptr;
+  std::optional<HostThread::Work<std::optional<Trial>>> check_;  ///< Yields the failure, if any.
   std::optional<HostThread::Work<std::string>> profile_;
 };
 

@@ -37,9 +37,19 @@ void Evolution::run(const SearchBudget& budget, double model_share, const std::v
   session_.progress["phase"] = "rewrite";
   search_.run(budget, on_change, this);
   if (is_waiting()) return;
+  warn_of_short_time();
   for (const auto& [rewrite, evidence] : evidence_) limit_further_tuning(*rewrite);
   session_.progress["phase"] = "search";
   search_.run(budget, on_change);
+}
+
+void Evolution::warn_of_short_time() const {
+  const auto is_judged = [](const Rewrite& each) {
+    return each.is_answer() && each.standing != Standing::pending;
+  };
+  if (Clock::now() >= budget_.deadline && std::ranges::none_of(lineage().all(), is_judged))
+    session_.lab().warnings.add(
+        "the time ran out before any answer of the model was judged; give a longer --time");
 }
 
 /// The model starts from a tuned kernel, so that no answer is spent on what a knob can do.
@@ -70,7 +80,7 @@ void Evolution::add_seeds(const std::vector<CarriedKernel>& carried) {
   if (const Entry* best = search_.fastest(); best != nullptr && !dialogue_.has_blocks())
     add_tuned(best->arm->name(), *best->arm);
   for (const CarriedKernel& kernel : carried) {
-    if (Rewrite* seed = dialogue_.add_seed(kernel.name, kernel.source.text)) audition(*seed, kernel.source);
+    if (Rewrite* seed = dialogue_.add_seed(kernel.name, kernel.source.text)) parse(*seed, kernel.source);
   }
 }
 
@@ -126,7 +136,7 @@ void Evolution::take_reply(Rewrite& rewrite, Exchange exchange, const std::stop_
   evidence_[&rewrite].exchange = std::move(exchange);
   if (stop.stop_requested() && rewrite.standing == Standing::pending) return;  // The next run recalls it.
   if (reading.kernel) {
-    audition(rewrite, std::move(*reading.kernel));
+    parse(rewrite, std::move(*reading.kernel));
     return;
   }
   if (reading.follow_up) {
@@ -140,19 +150,31 @@ void Evolution::take_reply(Rewrite& rewrite, Exchange exchange, const std::stop_
   settle(rewrite);
 }
 
-void Evolution::audition(Rewrite& rewrite, SourceText source) {
-  try {
-    const Candidate candidate = Candidate::parse(std::move(source), session_.lab().task);
-    Arm& arm = search_.add_rewrite(candidate, {default_point(candidate.knobs())}, trials_per_rewrite_,
-                                   budget_.trials);
-    evidence_[&rewrite].arm = &arm;
-    arm.limit_to(trials_per_rewrite_);
-    auditions_.emplace_back(session_, search_, arm, rewrite, trials_per_rewrite_);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::bad_input) throw;
-    rewrite.standing = Standing::failed;
-    rewrite.reason = error.what();
-    settle(rewrite);
+void Evolution::parse(Rewrite& rewrite, SourceText source) {
+  parsings_.push_back({&rewrite, session_.host().start([this, text = std::move(source)] {
+                         return Candidate::parse(text, session_.lab().task);
+                       })});
+}
+
+/// In the order parsed, so that a resumed run finds the same first correct kernel.
+void Evolution::begin_auditions() {
+  while (!parsings_.empty() && parsings_.front().work.is_done()) {
+    Parsing done = std::move(parsings_.front());
+    parsings_.pop_front();
+    Rewrite& rewrite = *done.rewrite;
+    try {
+      const Candidate candidate = done.work.result.get();
+      Arm& arm = search_.add_rewrite(candidate, {default_point(candidate.knobs())}, trials_per_rewrite_,
+                                     budget_.trials);
+      evidence_[&rewrite].arm = &arm;
+      arm.limit_to(trials_per_rewrite_);
+      auditions_.emplace_back(session_, search_, arm, rewrite, trials_per_rewrite_);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::bad_input) throw;
+      rewrite.standing = Standing::failed;
+      rewrite.reason = error.what();
+      settle(rewrite);
+    }
   }
 }
 
@@ -196,7 +218,7 @@ void Evolution::limit_further_tuning(const Rewrite& rewrite) {
 }
 
 bool Evolution::may_ask() const {
-  const std::size_t open = calls_.size() + waiting_.size() + auditions_.size();
+  const std::size_t open = calls_.size() + waiting_.size() + parsings_.size() + auditions_.size();
   if (open >= session_.options().llm.parallel ||
       (model_share_ < 1 && models_.spent_fraction() >= model_share_))
     return false;
@@ -208,7 +230,7 @@ bool Evolution::may_ask() const {
   }
   if (!budget_.trials) return true;
   // No answer is paid for that could not be tried.
-  std::size_t promised = (calls_.size() + waiting_.size()) * trials_per_rewrite_;
+  std::size_t promised = (calls_.size() + waiting_.size() + parsings_.size()) * trials_per_rewrite_;
   for (const Audition& each : auditions_) promised += each.trials_owed();
   return search_.trials_begun() + promised < *budget_.trials;
 }
@@ -230,6 +252,7 @@ void Evolution::ask_more(const std::stop_token& stop) {
 void Evolution::advance(const std::stop_token& stop) {
   if (!recalled_.empty() && !stop.stop_requested()) take_recalled(stop);
   collect_replies(stop);
+  begin_auditions();
   advance_auditions(stop);
   if (!stop.stop_requested()) ask_more(stop);
 }

@@ -44,6 +44,11 @@ class Evolution final : private SearchDirector {
     Rewrite* rewrite;
     HostThread::Work<Exchange> work;
   };
+  /// Parsing reads the headers, and a library's take seconds.
+  struct Parsing {
+    Rewrite* rewrite;
+    HostThread::Work<Candidate> work;
+  };
   struct Evidence {
     std::optional<Exchange> exchange;  ///< The latest. A seed has none.
     Arm* arm = nullptr;
@@ -51,15 +56,17 @@ class Evolution final : private SearchDirector {
 
   void advance(const std::stop_token& stop) override;
   Arm* choose_arm() override;
-  bool is_busy() const override { return !calls_.empty() || !auditions_.empty(); }
+  bool is_busy() const override { return !calls_.empty() || !parsings_.empty() || !auditions_.empty(); }
 
   void tune_kernels_at_hand(const std::function<void()>& on_change);
+  void warn_of_short_time() const;
   void add_seeds(const std::vector<CarriedKernel>& carried);
   void take_recalled(const std::stop_token& stop);
   void call(Rewrite& rewrite, Exchange exchange, const std::stop_token& stop);
   void collect_replies(const std::stop_token& stop);
   void take_reply(Rewrite& rewrite, Exchange exchange, const std::stop_token& stop);
-  void audition(Rewrite& rewrite, SourceText source);
+  void parse(Rewrite& rewrite, SourceText source);
+  void begin_auditions();
   void advance_auditions(const std::stop_token& stop);
   void settle(Rewrite& rewrite);
   bool may_ask() const;
@@ -79,6 +86,7 @@ class Evolution final : private SearchDirector {
   std::map<Rewrite*, Evidence, std::less<>> evidence_;
   std::list<Call> calls_;
   std::vector<Rewrite*> waiting_;
+  std::list<Parsing> parsings_;
   std::list<Audition> auditions_;
   /// What earlier runs left is judged before anything new is asked, so that the next prompts know of all of
   /// it.

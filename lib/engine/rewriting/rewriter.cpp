@@ -121,6 +121,9 @@ void Rewriter::finish(Json& result) {
     const Json fixed = fixed_scalars(lab.task, shape.search->examiner().instance());
     if (!is_rewritten || fixed.empty()) continue;
     entry["holds_for"] = fixed;
+    for (Json& certificate : result["certificate"]["shapes"]) {
+      if (certificate["shape"] == entry["shape"]) certificate["holds_for"] = fixed;
+    }
     lab.warnings.add(fmt::format(
         "a rewritten winner was checked only with {}; give a scalar a \"range\" if it varies", dump(fixed)));
   }
