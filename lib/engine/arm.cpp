@@ -146,6 +146,7 @@ std::string Arm::memory_key() const {
 }
 
 void Arm::start_strategy(std::size_t budget) {
+  if (strategy_ && is_exhausted()) return;
   Archive& archive = session_.lab().archive;
   strategy_ = find_strategy(session_.options(), tuner_name(session_.options().strategy));
   SearchProblem problem{space_.get(), record_.shape,           session_.options().seed,

@@ -13,6 +13,7 @@ namespace kf {
 namespace {
 
 constexpr std::size_t most_history_bytes = 6000;
+constexpr std::size_t most_note_bytes = 10000;
 constexpr std::size_t most_lessons = 6;
 constexpr std::size_t longest_contrast = 24000;
 
@@ -100,11 +101,22 @@ std::string Prompter::show_kernel(const Rewrite* kernel, Detail detail) const {
 std::string Prompter::find_notes(const Rewrite* parent) const {
   if (setting_.retrieval == nullptr) return {};
   const Task& task = setting_.rules.task;
-  std::string query = fmt::format("{0} {0} {1} {2}", task.name, task.guidance, task.operation_json);
-  if (parent != nullptr) query += fmt::format(" {} {} {}", parent->reason, parent->findings, parent->source);
+  // Asked apart, since the many words of a kernel would drown the few that name its problem.
+  std::vector<std::pair<std::string, std::size_t>> queries{
+      {fmt::format("{} {} {}", task.name, task.guidance, task.operation_json), 2}};
+  if (parent != nullptr) {
+    queries.emplace_back(parent->works() ? parent->findings : parent->reason, 2);
+    queries.emplace_back(parent->source, 1);
+  }
   std::string notes;
-  for (const Passage& passage : setting_.retrieval->search(query))
-    notes += fmt::format("## {} ({})\n\n{}\n\n", passage.title, passage.origin, trim(passage.text));
+  for (const auto& [query, count] : queries) {
+    const std::size_t room = most_note_bytes - std::min(most_note_bytes, notes.size());
+    for (const Passage& passage : setting_.retrieval->search(query, count, room)) {
+      const std::string note =
+          fmt::format("## {} ({})\n\n{}\n\n", passage.title, passage.origin, trim(passage.text));
+      if (!mentions(notes, note)) notes += note;
+    }
+  }
   return std::string(trim(notes));
 }
 
