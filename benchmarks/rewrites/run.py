@@ -60,7 +60,7 @@ def rewrite(options: argparse.Namespace, name: str) -> Any:
     if options.interim:
         flags.append("--no-certify")
     if name == "cute":
-        flags += [f"--cutlass={options.cutlass}", "--rewrite-trials=2"]
+        flags += [f"--cutlass={options.cutlass}", "--rewrite-trials=1"]
     return optimize(options, name, "rewritten", flags)
 
 
