@@ -169,7 +169,7 @@ def test_the_best_kernel_behind_a_slower_one_is_found_by_all_but_greedy_search(k
     model = scripted(kf, {"< 1000;": [detour, quick], "< 250;": [quick], "< 4000;": [best], "+ x[i]": [best]})
     for strategy in ("map-elites", "mcts", "greedy"):
         task = write_task(kf, kernel(slow(1000)), name=strategy)
-        flags = ["--model-calls=14", "--model-parallel=1", "--no-certify"]
+        flags = ["--model-calls=20", "--model-parallel=1", "--no-certify", "--no-profile"]
         result = kf.result("optimize", task, model, f"--strategy={strategy}", *flags)
         assert ("x[i] + x[i]" in result["shapes"][0]["source"]) == (strategy != "greedy"), strategy
 
@@ -191,3 +191,13 @@ def test_a_model_that_only_repeats_itself_cannot_keep_a_run_going(kf):
 def test_bad_options_are_refused(kf, flags, message):
     run = kf.run("optimize", write_task(kf), *flags)
     assert (run.status, message in run.stderr) == (2, True), run.stderr
+
+
+@pytest.mark.cuda
+def test_the_example_replays(kf):
+    folder = kf.examples / "rewriting"
+    result = kf.result(
+        "optimize", folder / "nbody.json", f"--model=replay:{folder / 'exchanges'}", "--no-certify"
+    )
+    assert result["rewriting"]["outcomes"] == {"correct": 3}
+    assert result["shapes"][0]["rewritten"]
