@@ -99,6 +99,22 @@ TEST_CASE_METHOD(ArchiveFile, "a place that cannot be written is a warning") {
   CHECK_THAT(warnings.all().at(0), ContainsSubstring("cannot open the archive"));
 }
 
+TEST_CASE_METHOD(ArchiveFile, "an archive of format 1 opens whole") {
+  {
+    Archive archive = open();
+    archive.store_search(search_on("a"), "source");
+    archive.store_trial(search_on("a"), timed(1, 7));
+  }
+  Database(path).run_script(
+      "DROP INDEX searches_by_task; DROP TABLE profiles; DROP TABLE rewrites; DROP TABLE exchanges; "
+      "DROP TABLE winners; DROP TABLE missed_sizes; PRAGMA user_version = 1");
+  Archive archive = open();
+  CHECK(archive.trials(search_on("a")).at(0).time_us == 7);
+  CHECK(
+      archive.write([](Database& database) { database.run("INSERT INTO missed_sizes VALUES ('a', 'b')"); }));
+  CHECK(warnings.all().empty());
+}
+
 TEST_CASE_METHOD(ArchiveFile, "another program's database and a later format are refused") {
   open();
   Database(path).run("PRAGMA user_version = 99");
