@@ -1,5 +1,7 @@
 #include "engine/session.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "device/plugin/backend.hpp"
 #include "task/fixed_data.hpp"
@@ -27,6 +29,14 @@ Session::Session(const Task& task, const Options& options, Hooks& hooks, std::op
   if (!task.why_unrunnable.empty()) fail_input("{}", task.why_unrunnable);
   if (!task.reference.files.empty()) require_fixed_inputs(task);
   warnings_.add(task.warnings);
+  const auto is_uniform = [](const Argument& each) {
+    return !each.is_scalar() && each.access == Access::in && each.range &&
+           each.range->low.text() == each.range->high.text();
+  };
+  if (!task.setup && find_random_input(task) == nullptr && std::ranges::any_of(task.arguments, is_uniform))
+    warnings_.add(
+        "no input is random, and one holds a single value, so the checks can miss a wrong index; make the "
+        "inputs random");
   const auto parse = [&](const std::optional<SourceText>& source,
                          Candidate::Role role) -> std::optional<Candidate> {
     if (!source) return std::nullopt;

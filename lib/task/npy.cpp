@@ -83,8 +83,8 @@ void check_npy_fits(const NpyHeader& header, const BufferSpec& spec, std::int64_
     fail_input("the array holds opaque {}-byte elements, but {} is {}", header.element_bytes, spec.name,
                wanted.name);
   }
-  if (may_be_bits &&
-      (header.type == DataType::u16 || header.type == DataType::i16 || header.type == DataType::u8)) {
+  if (may_be_bits && (header.type == DataType::u16 || header.type == DataType::i16 ||
+                      header.type == DataType::u8 || header.type == DataType::i8)) {
     fail_input("the array's integers could be the values of {} or the bits of its {}; save it as float32",
                spec.name, wanted.name);
   }

@@ -179,6 +179,17 @@ TEST_CASE("headers count towards the hash, and cycles end") {
   CHECK(bench.parse("#include \"a.h\"\n#include <vector>").hash() != first.hash());
 }
 
+TEST_CASE("a knob does not replace two different constants") {
+  const std::string text =
+      "//kf tune W = 4, 8\nint window() { const int W = 2; return W; }\nconst int W = 4;";
+  CHECK_THAT(refusal([&] { candidate_of(text); }),
+             ContainsSubstring("k.cu:3") && ContainsSubstring("two constants"));
+}
+
+TEST_CASE("knob values after // are a remark") {
+  CHECK(candidate_of("//kf tune B = 128, 256 // 512, 1024").knobs().at(0).values.size() == 2);
+}
+
 TEST_CASE("with_defaults gives a text that kf and a plain compiler both read as the winner") {
   const InjectionBench bench;
   const Candidate candidate = bench.parse(R"(#include <system.h>

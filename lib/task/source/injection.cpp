@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 
+#include "base/error.hpp"
 #include "task/words.hpp"
 
 namespace kf {
@@ -90,6 +92,7 @@ void Injection::choose_macros(std::vector<File>& files, const Directives& direct
   for (const Definition& let : directives.rules.lets) names.insert(let.name);
   std::vector<const ScannedSource*> scans;
   NameSet declared;
+  std::map<std::string, std::string_view> constants;
   for (File& file : files) {
     scans.push_back(file.scanned);
     for (const PreprocessorLine& line : file.scanned->preprocessor) {
@@ -102,6 +105,15 @@ void Injection::choose_macros(std::vector<File>& files, const Directives& direct
     });
     for (const OwnValue& own : usage.own_values) {
       if (own.is_macro) continue;
+      // They mean different things, and giving both one value would change the reference too.
+      if (const std::string_view other = constants.emplace(own.name, own.text).first->second;
+          other != own.text) {
+        fail_input(
+            "{}:{}: the knob {} would replace two constants, one of {} and one of {}; rename the one that is "
+            "not to be tuned",
+            file.source != nullptr ? source_.name : file.path.string(),
+            file.scanned->line_at(file.scanned->offset_of(own.text)), own.name, other, own.text);
+      }
       usage.declared.insert(own.name);
       read_.insert(own.name);
     }
