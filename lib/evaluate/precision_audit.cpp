@@ -32,8 +32,13 @@ bool calls_function(Builder& builder, BuildJob job, const std::string& name, con
              "{}void kf_audit_marker(void);\n#define kf_audited(...) (kf_audit_marker(), {}(__VA_ARGS__))\n",
              is_cuda ? "extern \"C\" __device__ " : "", name));
   const auto audited = builder.build(job, stop);
-  return audited->verdict == Verdict::compile_error && mentions(audited->output.log, "kf_audit_marker") &&
-         !mentions(audited->output.log, "kf_audited");
+  if (audited->verdict != Verdict::compile_error) return false;
+  const std::string& log = audited->output.log;
+  // The macro is not expanded where the name stands alone, as in (native_exp)(x).
+  if (mentions(log, "undeclared identifier 'kf_audited'") || mentions(log, "\"kf_audited\" is undefined"))
+    return true;
+  // Any other error that names the macro comes from a kernel's own function of that name.
+  return mentions(log, "kf_audit_marker") && !mentions(log, "kf_audited");
 }
 
 }  // namespace
