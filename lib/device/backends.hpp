@@ -8,7 +8,7 @@
 
 namespace kf {
 
-constexpr std::array all_languages{Language::cuda, Language::opencl, Language::sycl};
+inline constexpr std::array all_languages{Language::cuda, Language::opencl, Language::sycl};
 
 /// The back ends of this build. Making them loads no vendor library.
 std::vector<std::unique_ptr<Backend>> builtin_backends();
