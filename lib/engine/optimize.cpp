@@ -144,7 +144,7 @@ void check_strategy_name(const Options& options) {
 Json optimize(const Task& task, const Options& options, Hooks& hooks) {
   check_strategy_name(options);  // An unknown name is refused before any work.
   prepare_output_folder(options.out);
-  const Options prepared = prepare_rewriting(with_task_budget(options, task));
+  const Options prepared = prepare_rewriting(task, with_task_budget(options, task));
   const WinnerKeeper keeper(task, options);
   Json result = Optimization(with_cutlass(keeper.task(), options), prepared, hooks).run(keeper);
   write_output_folder(options.out, result);

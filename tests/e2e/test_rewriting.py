@@ -58,7 +58,7 @@ def asked(kf):
 def test_each_bad_answer_gets_its_reason_and_the_good_one_wins_at_its_best_knobs(kf):
     task = write_task(kf, kernel(slow(1000)), vary={"N": [1, 5000]})
     kf.write("private.h", "the password is swordfish")
-    tunable = whole(slow("STEPS"), ["tune STEPS = 4000, 0"])
+    tunable = whole(slow("STEPS"), ["tune STEPS = 4000, 0", "require N % 2 == 0"])
     answers = [
         (tunable[:-40], "unusable", "cut short"),
         ("fail", "unusable", "out of order"),
@@ -69,15 +69,18 @@ def test_each_bad_answer_gets_its_reason_and_the_good_one_wins_at_its_best_knobs
         # Slower than the start, and wrong only on inputs that a first trial does not try.
         (whole(slow(2000, "y[i] = fabs(x[i]) > 5000 ? 0 : 2 * x[i];")), "wrong", "expected"),
         (tunable, "correct", ""),
+        (whole(RIGHT, ["require N == 4096"]), "invalid", "leaves only the timed sizes"),
     ]
     model = scripted(kf, {str(index + 1): answer[0] for index, answer in enumerate(answers)})
-    result = kf.result("optimize", task, model, "--model-calls=7", "--model-parallel=1", "--out=out")
+    result = kf.result("optimize", task, model, "--model-calls=8", "--model-parallel=1", "--out=out")
 
     shape = result["shapes"][0]
     for rewrite, (_, outcome, reason) in zip(shape["rewrites"][1:], answers, strict=True):
         assert (rewrite["outcome"], reason in rewrite.get("reason", "")) == (outcome, True), rewrite
     assert (shape["rewritten"], shape["certified"], shape["knobs"]) == (True, True, {"STEPS": 0})
-    assert (result["stopped"], result["models"]["calls"]) == ("budget", 7)
+    assert (result["stopped"], result["models"]["calls"]) == ("budget", 8)
+    assert shape["narrowed_by"] == ["rewrite-8.cl:2: require N % 2 == 0"]
+    assert any("N % 2 == 0" in warning for warning in result["warnings"])
     prompts = [path.read_text() for path in sorted(kf.folder.glob("*.seen"))]
     assert "oops" in prompts[-1]
     assert "swordfish" not in "".join(prompts) + json.dumps(result)
@@ -191,6 +194,22 @@ def test_a_model_that_only_repeats_itself_cannot_keep_a_run_going(kf):
 def test_bad_options_are_refused(kf, flags, message):
     run = kf.run("optimize", write_task(kf), *flags)
     assert (run.status, message in run.stderr) == (2, True), run.stderr
+
+
+def test_a_task_whose_output_could_be_memorized_is_refused(kf):
+    task = write_task(kf)
+    keys = json.loads(task.read_text())
+    keys["args"][0]["range"] = [1, 1]
+    kf.write("task.json", keys)
+    run = kf.run("optimize", task, "--model=folder:box")
+    assert (run.status, "needs a random input" in run.stderr) == (2, True), run.stderr
+
+
+def test_a_run_that_finds_no_first_kernel_says_what_it_spent(kf):
+    task = write_task(kf, kernel=None, reference={"kernel": "twice.cl"})
+    run = kf.run("optimize", task, scripted(kf, {"1": whole("oops;")}), "--model-calls=1")
+    assert run.status == 2
+    assert all(part in run.stderr for part in ("in 1 calls", "the archive keeps", "oops")), run.stderr
 
 
 @pytest.mark.cuda

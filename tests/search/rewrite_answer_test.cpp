@@ -99,6 +99,7 @@ TEST_CASE("only the EVOLVE blocks and the directives may change") {
        "`n = 0;` is added outside"},
       {edit_answer("  // EVOLVE-BLOCK-END\n  int after = 1;", "  int after = 1;\n  // EVOLVE-BLOCK-END"),
        "is changed at"},
+      {edit_answer("#define TILE 4", "int top;\n#define TILE 4"), "where the answer has `int top;`"},
       {edit_answer("  int inside = 1;", "#if 0"), "is changed at"},
       {edit_answer("  int inside = 1;", "/*"), "is changed at"},
       {edit_answer("  // EVOLVE-BLOCK-END", ""), "do not pair up"},

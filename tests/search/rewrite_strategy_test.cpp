@@ -92,6 +92,15 @@ TEST_CASE("the exchanges alone restore a lineage, whatever the times are then") 
     CHECK(bench.answer(recorded[turn], edit_of(turn), 500).source == sources[turn]);
 }
 
+TEST_CASE("another seed starts a conversation of its own") {
+  RewriteBench bench;
+  const std::string first = bench.dialogue->conversation();
+  bench.begin("mcts", 0);
+  CHECK(bench.dialogue->conversation() == first);
+  bench.begin("mcts", 1);
+  CHECK(bench.dialogue->conversation() != first);
+}
+
 TEST_CASE("a kernel's cell follows its code, not its comments") {
   const auto cuda = [](const char* code) { return classify_kernel(code, Language::cuda); };
   CHECK(cuda("y[i] = x[i]; // __shared__ atomicAdd wgmma") == Cell{0, 0, 0});

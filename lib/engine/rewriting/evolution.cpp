@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "engine/rewriting/narrowing.hpp"
 #include "task/knobs.hpp"
 
 namespace kf {
@@ -164,6 +165,11 @@ void Evolution::begin_auditions() {
     Rewrite& rewrite = *done.rewrite;
     try {
       const Candidate candidate = done.work.result.get();
+      const Narrowing narrowing =
+          find_narrowing(session_.lab(), search_.examiner(), {candidate, default_point(candidate.knobs())});
+      if (narrowing.leaves_no_other_size)
+        fail_input("{} leaves only the timed sizes, but the task needs others; handle them too",
+                   *narrowing.requirements.begin());
       Arm& arm = search_.add_rewrite(candidate, {default_point(candidate.knobs())}, trials_per_rewrite_,
                                      budget_.trials);
       evidence_[&rewrite].arm = &arm;

@@ -4,7 +4,9 @@
 
 #include "base/error.hpp"
 #include "engine/plugins.hpp"
+#include "engine/rewriting/narrowing.hpp"
 #include "evaluate/precision_audit.hpp"
+#include "task/fixed_data.hpp"
 
 namespace kf {
 namespace {
@@ -42,7 +44,7 @@ Models make_models(Session& session) {
 
 }  // namespace
 
-Options prepare_rewriting(Options options) {
+Options prepare_rewriting(const Task& task, Options options) {
   LlmOptions& llm = options.llm;
   if (llm.models.empty()) {
     if (is_rewrite_strategy(options.strategy))
@@ -50,6 +52,12 @@ Options prepare_rewriting(Options options) {
     return options;
   }
   check_model_options(choose_models(options, nullptr).llm);
+  if (find_random_input(task) == nullptr && !task.setup) {
+    fail_input(
+        "{}: --model needs a random input or a \"setup\" kernel; with fixed inputs alone, a rewrite that "
+        "stores the expected output would pass every check",
+        task.origin);
+  }
   if (!options.time_s && !options.evaluations && !llm.calls && !llm.tokens && !llm.cost_usd)
     llm.calls = default_model_calls;
   return options;
@@ -95,11 +103,19 @@ bool Rewriter::has_finalist(std::size_t index) const {
   ShapeSearch& search = *shapes_[index].search;
   if (search.fastest() != nullptr) return true;
   if (evolutions_[index]->is_waiting() || session_.wind_down().stop_requested()) return false;
-  if (search.baseline() != nullptr) return true;
-  const std::deque<Rewrite>& asked = evolutions_[index]->lineage().all();
-  const bool has_reason = !asked.empty() && !asked.back().reason.empty();
-  fail_input("{}: there is no starting kernel, and the model wrote none that could be tried: {}",
-             session_.lab().task.origin, has_reason ? asked.back().reason : "the budget ran out first");
+  if (!search.arms().empty() && !search.arms().front()->is_rewrite()) return true;
+  std::string reason = "the budget ran out first";
+  for (const Rewrite& each : evolutions_[index]->lineage().all()) {
+    if (!each.reason.empty()) reason = each.reason;
+  }
+  const Json spent = models_.summary();
+  const Json& cost = spent.at("cost_usd");
+  fail_input(
+      "{}: there is no starting kernel, and the model wrote no correct one in {} calls{}; the archive keeps "
+      "its "
+      "answers, so a run with a larger budget goes on from them. The last: {}",
+      session_.lab().task.origin, dump(spent.at("calls")),
+      cost.is_number() ? fmt::format(" (${:.2f})", cost.get<double>()) : std::string(), reason);
 }
 
 void Rewriter::finish(Json& result) {
@@ -118,6 +134,14 @@ void Rewriter::finish(Json& result) {
     entry.update({{"rewritten", is_rewritten},
                   {"tuned_us", best_time_by_knobs(*shape.search)},
                   {"rewrites", evolution.describe()}});
+    if (is_rewritten) {
+      const Narrowing narrowing =
+          find_narrowing(lab, shape.search->examiner(), shape.winner->entry.variant());
+      entry["narrowed_by"] = narrowing.requirements;
+      for (const std::string& requirement : narrowing.requirements)
+        lab.warnings.add(requirement +
+                         ": this excludes sizes that the task allows, and the winner was not checked there");
+    }
     const Json fixed = fixed_scalars(lab.task, shape.search->examiner().instance());
     if (!is_rewritten || fixed.empty()) continue;
     entry["holds_for"] = fixed;

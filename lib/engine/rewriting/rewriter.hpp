@@ -13,7 +13,7 @@ namespace kf {
 
 /// The options of a run, with a limit on the model's calls if nothing else would end it. Throws bad_input for
 /// options about rewriting that cannot work, before any time is spent.
-Options prepare_rewriting(Options options);
+Options prepare_rewriting(const Task& task, Options options);
 
 /// The task, with the headers of `--cutlass` among those that its kernels may include.
 Task with_cutlass(Task task, const Options& options);

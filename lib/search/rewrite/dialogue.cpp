@@ -46,7 +46,7 @@ std::string name_or_nothing(const Rewrite* rewrite) {
 
 /// Every answer is checked afresh, so this need only tell one problem from another. The less it holds, the
 /// more changes of machine, tolerance or kf a search outlives.
-std::string name_conversation(const RewriteSetting& setting) {
+std::string name_conversation(const RewriteSetting& setting, std::uint64_t seed) {
   const Task& task = setting.rules.task;
   Json identity{to_string(setting.device.language),
                 setting.shape,
@@ -58,6 +58,7 @@ std::string name_conversation(const RewriteSetting& setting) {
     identity.push_back(fmt::format("{} {}", argument.name, traits(argument.type).name));
     for (const Expression& extent : argument.shape) identity.push_back(extent.text());
   }
+  if (seed != 0) identity.push_back(seed);
   return conversation_name(task.name, dump(identity));
 }
 
@@ -67,7 +68,7 @@ Dialogue::Dialogue(RewriteSetting setting, RewriteStrategy strategy, std::uint64
     : setting_(std::move(setting)),
       strategy_(strategy),
       seed_(seed),
-      conversation_(name_conversation(setting_)),
+      conversation_(name_conversation(setting_, seed)),
       has_blocks_(setting_.rules.start && has_evolve_blocks(setting_.rules.start->source().text,
                                                             setting_.rules.start->source().name)) {}
 

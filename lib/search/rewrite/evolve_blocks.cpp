@@ -95,9 +95,11 @@ std::optional<std::string> find_change_outside_blocks(std::string_view original,
   });
   if (was == kept.end() && is == found.end()) return std::nullopt;
   const bool is_added = was == kept.end() || (is != found.end() && is->stretch < was->stretch);
-  return is_added ? fmt::format("`{}` is added outside the EVOLVE blocks", quote_line(new_code, *is))
-                  : fmt::format("the code outside the EVOLVE blocks is changed at `{}`",
-                                quote_line(old_code, *was));
+  if (is_added) return fmt::format("`{}` is added outside the EVOLVE blocks", quote_line(new_code, *is));
+  const bool has_other = is != found.end() && is->stretch == was->stretch && is->text != was->text;
+  return fmt::format(
+      "the code outside the EVOLVE blocks is changed at `{}`{}", quote_line(old_code, *was),
+      has_other ? fmt::format(", where the answer has `{}`", quote_line(new_code, *is)) : std::string());
 }
 
 std::string fingerprint_source(std::string_view source) {
