@@ -3,7 +3,7 @@
 import gc
 import time
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,19 @@ def _forward(model: Any) -> Run:
     return lambda inputs: model(*inputs)
 
 
+@lru_cache(2)
+def _gradient(shape: torch.Size, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
+    """The same for every contestant, and drawn outside the timed runs."""
+    return torch.randn(shape, generator=torch.Generator().manual_seed(SEED)).to(device, dtype)
+
+
 def _forward_and_backward(model: Any) -> Run:
     def run(inputs: Sequence[Any]) -> Any:
         sources = [each for each in (*inputs, *model.parameters()) if getattr(each, "requires_grad", False)]
         result = model(*inputs)
-        return result, torch.autograd.grad(result, sources, torch.randn_like(result), allow_unused=True)
+        return result, torch.autograd.grad(
+            result, sources, _gradient(result.shape, result.dtype, result.device), allow_unused=True
+        )
 
     return run
 

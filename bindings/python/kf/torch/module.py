@@ -89,7 +89,7 @@ def optimize_module(
     example_kwargs: Mapping[str, object] | None = None,
     **settings: Any,
 ) -> Module:
-    """A module that shares this one's parameters, buffers and children, and runs kf's kernels where they gain.
+    """A module with the same parameters, buffers and children, which runs kf's kernels where they gain.
 
     Its `kf_report` says what was replaced. Keywords are Settings' fields or kf.optimize's options.
     """
