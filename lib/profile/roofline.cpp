@@ -49,7 +49,7 @@ std::string bound_by_needed_work(const Metrics& metrics) {
 }
 
 std::string say_rate(const Metrics& metrics, const char* amount, const char* ceiling, const char* unit) {
-  const double rate = *metrics.number(amount) / *metrics.number("time_us");
+  const double rate = *metrics.number(amount) / *metrics.number("busy_us");
   const std::optional<double> most = metrics.number(ceiling);
   return say_amount(1e6 * rate, unit) +
          (most ? fmt::format(", {} of the {} measured on this device", say_share(rate / *most),
@@ -113,7 +113,7 @@ Json describe_roofline(const Metrics& metrics) {
 
 std::string summarize_roofline(const Metrics& metrics) {
   std::string text;
-  if (metrics.number("time_us") > 0) text += say_work(metrics);
+  if (metrics.number("busy_us") > 0) text += say_work(metrics);
   const std::string bound = bound_of(metrics);
   if (const auto busiest = busiest_unit(metrics)) {
     text +=

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "device/plugin/backend.hpp"
 #include "device/plugin/profiler.hpp"
@@ -24,6 +25,9 @@ class Server {
     paths.readable.push_back(settings.blob_folder);
     paths.writable.push_back(settings.scratch);
     plugin::open_paths(settings.libraries, paths);
+    // Under `--profiler nsys`, starting the driver connects to the tool's agent, which the sandbox forbids.
+    // The host passes no such variable on, and a CUDA candidate runs no host code.
+    if (settings.language == Language::cuda && environment_value("NSYS_PROFILING_SESSION_ID")) probe();
     sandbox_problem_ = enter_sandbox(paths);
     die_with_host(settings.host);
   }

@@ -131,3 +131,11 @@ def test_counters_see_the_traffic_of_a_copy(kf):
     assert twin["bound"] == "memory-bound"
     assert twin["metrics"]["dram_read_bytes"] == pytest.approx(twin["metrics"]["least_bytes"] / 2, rel=0.02)
     assert 0 < twin["metrics"]["energy_uj"] < twin["metrics"]["total_energy_uj"]
+
+
+@pytest.mark.cuda
+def test_the_energy_objective_crowns_the_thrifty_kernel(kf):
+    task = wasteful_task(kf, backend="cuda", shapes=[{"N": 1 << 24}])
+    shape = kf.result("optimize", task, "--objective", "energy", "--no-certify")["shapes"][0]
+    assert shape["knobs"] == {"WASTE": 0}
+    assert shape["energy"]["best_uj"] < shape["energy"]["baseline_uj"] / 2

@@ -1,17 +1,13 @@
 #include <algorithm>
 
-#include "base/environment.hpp"
 #include "base/text.hpp"
-#include "device/backends.hpp"
 #include "engine/given_candidate.hpp"
+#include "engine/profile/dry_lab.hpp"
 #include "engine/profile/nsight.hpp"
 #include "engine/profile/profile_store.hpp"
 #include "engine/profiling.hpp"
 #include "evaluate/jobs.hpp"
-#include "evaluate/pool/local_pool.hpp"
-#include "profile/architectures.hpp"
 #include "task/knobs.hpp"
-#include "task/reading/json_field.hpp"
 #include "templates/builtin.hpp"
 
 namespace kf {
@@ -52,38 +48,6 @@ struct Imports {
   std::vector<NsightExport> exports;
   std::map<Sizes, Measurements> recorded;
   std::string device;  ///< Of what was recorded.
-};
-
-/// Stands in for a Session where nothing is run: it compiles for an assumed GPU, if it can compile at all.
-class DryLab {
- public:
-  DryLab(const Task& task, const Options& options, Language language, int arch, const std::stop_token& stop)
-      : evaluator_(make_local_pool(options.worker_path, options.jobs.value_or(available_cores()))),
-        archive_(options.archive.empty() ? default_archive_path() : options.archive, warnings_) {
-    DeviceInfo device = assumed_cuda_device(arch);
-    device.language = language;
-    device.arch = language == Language::cuda ? arch : 0;
-    const ProbeReply probe = probe_devices(*evaluator_, language, stop);
-    device.compiler = probe.compiler;
-    if (language != Language::cuda && !probe.devices.empty()) device = probe.devices.front();
-    if (device.compiler.empty()) why_unbuilt = "there is no compiler: " + probe.problem;
-    // Nothing asks the back end anything, and this one is always built in.
-    backend_ = make_backend(device.compiler.empty() ? Language::opencl : language);
-    lab.emplace(Lab{task, device, *backend_, *evaluator_, archive_, warnings_, options.limits, workload_});
-    builder.emplace(*lab);
-  }
-
- private:
-  Warnings warnings_;
-  Workload workload_;
-  std::unique_ptr<Evaluator> evaluator_;
-  std::unique_ptr<Backend> backend_;
-  Archive archive_;
-
- public:
-  std::optional<Lab> lab;
-  std::optional<Builder> builder;
-  std::string why_unbuilt;
 };
 
 std::optional<Variant> first_template(const Lab& lab, const Sizes& shape) {
@@ -161,7 +125,7 @@ class ProfileCommand {
   }
 
  private:
-  const Lab& lab() const { return session_ ? session_->lab() : *dry_->lab; }
+  const Lab& lab() const { return session_ ? session_->lab() : dry_->lab(); }
 
   /// Empty, with a warning, if there is nothing to profile at this shape.
   std::optional<Variant> variant_at(const Sizes& shape) const {
@@ -190,8 +154,8 @@ class ProfileCommand {
 
   Json profile_shape(const Variant& variant, const Sizes& shape) {
     if (!session_) {
-      CaseRunner unused(lab(), *dry_->builder, {});
-      return profile_unrun({lab(), *dry_->builder, unused, variant, shape});
+      CaseRunner unused(lab(), dry_->builder(), {});
+      return profile_unrun({lab(), dry_->builder(), unused, variant, shape});
     }
     const std::unique_ptr<Examiner> examiner = session_->make_examiner(shape);
     const ProfileTarget target{lab(), session_->builder(), examiner->runner(), variant, shape};
@@ -225,7 +189,7 @@ class ProfileCommand {
     const auto recorded = imports_.recorded.find(target.shape);
     Measurements measurements = recorded != imports_.recorded.end()
                                     ? recorded->second
-                                    : inspect_code(target, stop_, dry_ ? dry_->why_unbuilt : "");
+                                    : inspect_code(target, stop_, dry_ ? dry_->why_unbuilt() : "");
     std::vector<std::string> absent{"timer", "timeline", "counters", "ceilings", "nvml"};
     if (options_.measures_energy) absent.emplace_back("energy");
     // A timeline comes last, since its times are the truer.

@@ -79,6 +79,8 @@ class SassProfiler final : public Profiler {
       if (!by_symbol.contains(launch.symbol))
         by_symbol[launch.symbol] = inspect(cubin, launch, subject.device.arch);
       report.launches.push_back(by_symbol[launch.symbol]);
+      double& any_mma = report.run.metrics["sass_any_mma"];
+      any_mma = std::max(any_mma, std::min(1.0, report.launches.back().metrics.at("sass_mma")));
     }
     return report;
   }

@@ -64,20 +64,26 @@ class BoardStateProfiler final : public NvmlProfiler {
     constexpr int sm_clock = 1;
     constexpr int die_sensor = 0;
     const Board& gpu = board(subject.device);
-    ProfilerReport report;
+    Readings& run = report_.run;
     const auto read = [&](const char* metric, const std::function<double()>& value) {
       try {
         const double number = value();
-        report.run.metrics[metric] = number;
+        run.metrics[metric] = number;
       } catch (const Error& error) {
-        report.run.unknown[metric] = error.what();
+        run.unknown[metric] = error.what();
       }
     };
-    read("power_limit_w", [&] { return gpu.query<unsigned>("nvmlDeviceGetEnforcedPowerLimit") / 1000.0; });
-    read("max_clock_mhz", [&] { return gpu.query<unsigned>("nvmlDeviceGetMaxClockInfo", sm_clock); });
+    // A query takes up to 15 ms, so the limits are read once.
+    if (run.metrics.empty()) {
+      read("power_limit_w", [&] { return gpu.query<unsigned>("nvmlDeviceGetEnforcedPowerLimit") / 1000.0; });
+      read("max_clock_mhz", [&] { return gpu.query<unsigned>("nvmlDeviceGetMaxClockInfo", sm_clock); });
+    }
     read("temperature_c", [&] { return gpu.query<unsigned>("nvmlDeviceGetTemperature", die_sensor); });
-    return report;
+    return report_;
   }
+
+ private:
+  ProfilerReport report_;
 };
 
 class EnergyProfiler final : public NvmlProfiler {

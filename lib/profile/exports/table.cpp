@@ -82,7 +82,10 @@ std::string_view ToolTable::cell(const Row& row, std::string_view name) const {
 
 std::optional<double> ToolTable::number(std::string_view text) const {
   std::string digits(text);
-  std::erase(digits, has_decimal_commas_ ? '.' : ',');
+  const std::size_t dot = digits.rfind('.');
+  const bool has_decimal_point =
+      dot != std::string::npos && std::min(digits.find(',', dot), digits.size()) - dot != 4;
+  std::erase(digits, has_decimal_commas_ && !has_decimal_point ? '.' : ',');
   std::ranges::replace(digits, ',', '.');
   double value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
