@@ -24,7 +24,7 @@ if(NOT language STREQUAL "cuda")
   return()
 endif()
 
-set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -c -O2 -Xcompiler=-fPIC)
+set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}" -c -Xcompiler=-fPIC)
 if(CMAKE_CUDA_HOST_COMPILER)
   list(APPEND nvcc "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
 endif()
@@ -55,7 +55,10 @@ foreach(index RANGE ${last})
   endif()
   list(APPEND objects "objects/${key}.o")
 endforeach()
-execute_process(COMMAND "${CMAKE_LINKER}" -r ${objects} -o objects/draft WORKING_DIRECTORY "${folder}"
-                COMMAND_ERROR_IS_FATAL ANY)
+# A kernel's file may hold host code that needs other libraries. Only what the launcher reaches is kept.
+set(roots create destroy scratch_bytes launch explain)
+list(TRANSFORM roots PREPEND "--undefined=${name}_")
+execute_process(COMMAND "${CMAKE_LINKER}" -r --gc-sections ${roots} ${objects} -o objects/draft
+                WORKING_DIRECTORY "${folder}" COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND "${CMAKE_COMMAND}" -E copy_if_different objects/draft ${name}.o WORKING_DIRECTORY "${folder}"
                 COMMAND_ERROR_IS_FATAL ANY)

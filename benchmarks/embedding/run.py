@@ -34,7 +34,7 @@ def write_task(folder: Path, name: str, maps: list[str]) -> Path:
     arguments = [
         {"name": "x", "type": "f32", "shape": ["N"]},
         {"name": "y", "type": "f32", "shape": ["N"], "access": "out"},
-        {"name": "factor", "type": "f32", "value": 1, "range": [0, 2]},
+        {"name": "factor", "type": "f32", "value": 1.5, "range": [0, 2]},
     ]
     task = {
         "kernel": str(HERE / "scale.cu"),

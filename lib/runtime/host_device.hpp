@@ -25,6 +25,8 @@ class HostModule {
   /// A handle that lives as long as the module.
   virtual void* function(const std::string& symbol, bool has_dynamic_shared, bool has_clusters) = 0;
   virtual Symbol constant(const std::string& symbol) = 0;
+  /// A descriptor that lacks only its buffer's address. Empty if the driver refuses the layout.
+  virtual std::string blank_tensor_map(const TensorMapLayout& /*layout*/) { return {}; }
 
   // Safe from many threads.
   /// How many blocks fit on one multiprocessor.

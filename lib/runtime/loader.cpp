@@ -15,10 +15,21 @@ Json describe_variant(const Candidate& candidate, const Point& point, const std:
           {"origin", origin}};
 }
 
-std::optional<std::int64_t> fixed_count(const OpenValue& formula) {
-  if (!formula.is_constant()) return std::nullopt;
-  const auto* number = std::get_if<std::int64_t>(&formula.tree->constant.data);
-  return number != nullptr ? std::optional(*number) : std::nullopt;
+/// Empty if a call's sizes or scalars have a say in it.
+std::optional<TensorMapLayout> fixed_layout(const Recipe& recipe, const Recipe::TensorMap& map) {
+  bool is_fixed = map.swizzle_bytes.whole && map.box.size() == map.dims.size();
+  const auto counts = [&](const std::vector<OpenValue>& values) {
+    std::vector<std::int64_t> wholes;
+    wholes.reserve(values.size());
+    for (const OpenValue& value : values) {
+      is_fixed = is_fixed && value.whole;
+      wholes.push_back(value.whole.value_or(0));
+    }
+    return wholes;
+  };
+  TensorMapLayout layout{traits(recipe.buffers[map.buffer].type).bytes, counts(map.dims), counts(map.strides),
+                         counts(map.box), static_cast<int>(map.swizzle_bytes.whole.value_or(0))};
+  return is_fixed ? std::optional(std::move(layout)) : std::nullopt;
 }
 
 /// The workshop has checked the launches that the example's sizes make. The others may have been skipped.
@@ -61,22 +72,27 @@ Loader::Binary& Loader::binary_for(const Candidate& candidate, const Point& poin
 }
 
 const LoadedKernel& Loader::link(Recipe recipe, Binary& binary, Json description) {
-  LoadedKernel kernel{std::move(recipe), binary.module.get(), {}, {}, std::move(description)};
+  LoadedKernel kernel{std::move(recipe), binary.module.get(), {}, {}, {}, std::move(description)};
   for (Recipe::Launch& launch : kernel.recipe.launches) {
     LoadedKernel::Function& function = kernel.functions.emplace_back();
     const auto signature = std::ranges::find(binary.kernels, launch.kernel, &KernelSignature::name);
     if (signature == binary.kernels.end() || !fit_parameters(launch, *signature)) continue;
-    const std::optional<std::int64_t> shared_bytes = fixed_count(launch.shared_bytes);
+    const std::optional<std::int64_t> shared_bytes = launch.shared_bytes.whole;
     const bool has_clusters =
-        std::ranges::any_of(launch.cluster, [](const OpenValue& extent) { return fixed_count(extent) != 1; });
+        std::ranges::any_of(launch.cluster, [](const OpenValue& extent) { return extent.whole != 1; });
     function.handle = binary.module->function(signature->symbol, shared_bytes != 0, has_clusters);
     std::int64_t threads = 1;
-    for (const OpenValue& extent : launch.block) threads *= fixed_count(extent).value_or(0);
+    for (const OpenValue& extent : launch.block) threads *= extent.whole.value_or(0);
     if (launch.uses_occupancy && shared_bytes && threads > 0)
       function.occupancy = binary.module->occupancy(function.handle, threads, *shared_bytes);
   }
   for (const Recipe::Constant& constant : kernel.recipe.constants)
     kernel.constants.push_back(binary.module->constant(constant.symbol));
+  // Encoding a map takes about 0.5 µs, so that is done here where it can be.
+  for (const Recipe::TensorMap& map : kernel.recipe.tensor_maps) {
+    const std::optional<TensorMapLayout> layout = fixed_layout(kernel.recipe, map);
+    kernel.blank_maps.push_back(layout ? binary.module->blank_tensor_map(*layout) : "");
+  }
   return kernels_.emplace_back(std::move(kernel));
 }
 

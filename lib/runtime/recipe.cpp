@@ -1,10 +1,13 @@
 #include "runtime/recipe.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <map>
 
 #include "base/error.hpp"
 #include "task/expr/interpreter.hpp"
+#include "task/kernels/number_formats.h"
 #include "task/knobs.hpp"
 #include "task/operations/operation.hpp"
 #include "task/source/directives.hpp"
@@ -28,6 +31,16 @@ Tree whole_number(std::int64_t number) {
 
 std::size_t round_up_to(std::size_t bytes, std::size_t alignment) {
   return (bytes + alignment - 1) / alignment * alignment;
+}
+
+/// A constant that does not fit is an error only for a call that needs it.
+std::optional<std::uint64_t> constant_bits(const OpenValue& value, DataType type) {
+  try {
+    if (value.is_constant()) return encode_number(expr::Term::borrow(value.tree->constant), type);
+    return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 class RecipeMaker {
@@ -79,6 +92,7 @@ class RecipeMaker {
       // Reference files hold the answer for one value, so the checks try no other.
       if (argument.range && task_.reference.files.empty())
         scalar.checked_range = {formula(argument.range->low), formula(argument.range->high)};
+      scalar.own_bits = constant_bits(scalar.value, scalar.type);
       scalar.is_size = has_item(task_.size_names, argument.name);
       recipe_.scalars.push_back(std::move(scalar));
       add_input(argument.name, true);
@@ -104,25 +118,26 @@ class RecipeMaker {
     }
   }
 
-  OpenValue formula(const Expression& expression, std::string_view word = {}) const {
+  OpenValue formula(const Expression& expression, std::string_view word = {}) {
+    for (Recipe::Scalar& scalar : recipe_.scalars) scalar.is_read |= expression.names().contains(scalar.name);
     expr::Interpreter interpreter;
     return {expr::substitute(
                 expression.tree(), [&](const std::string& name) { return names_.at(name); }, interpreter),
             fmt::format("{}: `{}{}`", expression.place(), word, expression.text())};
   }
 
-  OpenValue formula_or(const std::optional<Expression>& expression, std::int64_t otherwise) const {
+  OpenValue formula_or(const std::optional<Expression>& expression, std::int64_t otherwise) {
     return expression ? formula(*expression) : OpenValue{whole_number(otherwise)};
   }
 
-  std::vector<OpenValue> formulas(const std::vector<Expression>& expressions) const {
+  std::vector<OpenValue> formulas(const std::vector<Expression>& expressions) {
     std::vector<OpenValue> made;
     made.reserve(expressions.size());
     for (const Expression& expression : expressions) made.push_back(formula(expression));
     return made;
   }
 
-  std::array<OpenValue, 3> extents(const std::vector<Expression>& expressions) const {
+  std::array<OpenValue, 3> extents(const std::vector<Expression>& expressions) {
     std::array<OpenValue, 3> made;
     for (std::size_t axis = 0; axis < made.size(); ++axis)
       made[axis] = axis < expressions.size() ? formula(expressions[axis]) : OpenValue{whole_number(1)};
@@ -203,7 +218,7 @@ class RecipeMaker {
     }
   }
 
-  Recipe::Field field(const LaunchArgument& argument) const {
+  Recipe::Field field(const LaunchArgument& argument) {
     using Kind = Recipe::Field::Kind;
     if (argument.kind == ParameterKind::buffer) {
       const std::size_t index = buffer_index(argument.text);
@@ -216,11 +231,13 @@ class RecipeMaker {
               .index = static_cast<std::size_t>(scalar - recipe_.scalars.begin()),
               .type = scalar->type};
     }
-    return {.type = type_of(argument), .value = formula(*argument.value)};
+    Recipe::Field computed{.type = type_of(argument), .value = formula(*argument.value)};
+    computed.bits = constant_bits(computed.value, computed.type);
+    return computed;
   }
 
   /// Lays the argument out as C does, and returns its alignment.
-  std::size_t lay_out(const LaunchArgument& argument, Recipe::Parameter& parameter) const {
+  std::size_t lay_out(const LaunchArgument& argument, Recipe::Parameter& parameter) {
     if (argument.kind == ParameterKind::null) return parameter.bytes = sizeof(void*);
     if (argument.kind != ParameterKind::structure)
       return parameter.bytes = traits(parameter.fields.emplace_back(field(argument)).type).bytes;
@@ -237,7 +254,7 @@ class RecipeMaker {
     return widest;
   }
 
-  Recipe::Parameter parameter(const LaunchArgument& argument) const {
+  Recipe::Parameter parameter(const LaunchArgument& argument) {
     Recipe::Parameter made{argument.kind};
     if (argument.kind == ParameterKind::tensor_map) {
       made.bytes = 128;
@@ -245,9 +262,9 @@ class RecipeMaker {
                         recipe_.tensor_maps.begin();
     } else if (argument.kind == ParameterKind::local) {
       // OpenCL refuses a local argument of no bytes.
-      OpenValue count = formula(*argument.value);
-      count.tree = call("max", count.tree, whole_number(1));
-      made.local_bytes = times(count, whole_number(traits(*argument.type).bytes));
+      const OpenValue count = formula(*argument.value);
+      made.local_bytes = times({call("max", count.tree, whole_number(1)), count.place},
+                               whole_number(traits(*argument.type).bytes));
     } else {
       lay_out(argument, made);
     }
@@ -278,12 +295,12 @@ class RecipeMaker {
   /// A grid is empty only if it is so at the highest occupancy; below that, it keeps one block.
   OpenValue with_one_block(const Expression& extent) {
     constexpr std::int64_t highest_occupancy = 32;
-    OpenValue actual = formula(extent);
+    const OpenValue actual = formula(extent);
     Tree& occupancy = names_.at(std::string(occupancy_name));
     const Tree slot = std::exchange(occupancy, whole_number(highest_occupancy));
-    actual.tree = call("max", actual.tree, call("min", formula(extent).tree, whole_number(1)));
+    const Tree least = call("min", formula(extent).tree, whole_number(1));
     occupancy = slot;
-    return actual;
+    return {call("max", actual.tree, least), actual.place};
   }
 
   void add_launch(const LaunchDirective& directive) {
@@ -320,6 +337,33 @@ class RecipeMaker {
 };
 
 }  // namespace
+
+std::optional<std::int64_t> OpenValue::whole_constant(const Tree& tree) {
+  const auto* number =
+      tree && tree->op == Op::constant ? std::get_if<std::int64_t>(&tree->constant.data) : nullptr;
+  return number != nullptr ? std::optional(*number) : std::nullopt;
+}
+
+std::uint64_t encode_number(expr::Term number, DataType type) {
+  const DataTypeTraits& kind = traits(type);
+  const double real = expr::to_real(number);
+  const std::uint64_t bits = kind.is_float ? kf_encode(static_cast<int>(type), real)
+                                           : static_cast<std::uint64_t>(expr::to_integer(number));
+  const bool fits = kind.is_float
+                        ? !std::isfinite(real) || std::isfinite(kf_decode(static_cast<int>(type), bits))
+                        : real >= kind.lowest && (kind.bytes == 8 || real <= kind.highest);
+  if (!fits) fail_input("{} does not fit in {}", real, kind.name);
+  return kind.bytes == 8 ? bits : bits & ((std::uint64_t{1} << (8 * kind.bytes)) - 1);
+}
+
+expr::Term decode_number(std::uint64_t bits, DataType type) {
+  if (type == DataType::f32)
+    return expr::Term::of_real(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+  const DataTypeTraits& kind = traits(type);
+  if (kind.is_float) return expr::Term::of_real(kf_decode(static_cast<int>(type), bits));
+  const int unused = kind.lowest < 0 ? 64 - (8 * kind.bytes) : 0;
+  return expr::Term::of_integer(static_cast<std::int64_t>(bits << unused) >> unused);
+}
 
 Recipe make_recipe(const Task& task, const Candidate& candidate, const Point& point, const Instance& instance,
                    const DeviceInfo& device, Openness openness) {

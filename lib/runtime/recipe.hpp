@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "task/candidate.hpp"
-#include "task/expr/tree.hpp"
+#include "task/expr/term.hpp"
 
 namespace kf {
 
@@ -19,8 +19,15 @@ struct OpenValue {
   expr::Tree tree;
   std::string place;  ///< With the text as written, for messages.
 
+  std::optional<std::int64_t> whole = whole_constant(tree);  ///< Spares a launch the visit to the tree.
+
   bool is_constant() const { return tree->op == expr::Op::constant; }
+  static std::optional<std::int64_t> whole_constant(const expr::Tree& tree);
 };
+
+/// The bits that a kernel reads. Throws bad_input if the type cannot hold the number.
+std::uint64_t encode_number(expr::Term number, DataType type);
+expr::Term decode_number(std::uint64_t bits, DataType type);
 
 /// How to run one binary, for any call: a launch plan with the sizes and scalars left open.
 /// kf_kernel_launch evaluates it, and kf export writes it out as C.
@@ -32,6 +39,9 @@ struct Recipe {
     OpenValue value;
     std::optional<std::array<OpenValue, 2>> checked_range;
     bool is_size = false;
+    bool is_read = false;  ///< By an expression, and not only passed on.
+    std::size_t bytes = traits(type).bytes;
+    std::optional<std::uint64_t> own_bits;  ///< Of `value`, if that is constant.
   };
   struct Buffer {
     std::string name;
@@ -48,7 +58,8 @@ struct Recipe {
     std::size_t offset = 0;
     std::size_t index = 0;  ///< Among the buffers or the scalars.
     DataType type = DataType::i32;
-    OpenValue value;  ///< What is computed, or a buffer's offset in bytes.
+    OpenValue value;                    ///< What is computed, or a buffer's offset in bytes.
+    std::optional<std::uint64_t> bits;  ///< Of what is computed, if that is constant.
   };
   struct Parameter {
     PlannedArgument::Kind kind = PlannedArgument::Kind::null;

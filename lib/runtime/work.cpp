@@ -19,11 +19,8 @@ constexpr std::int64_t most_buffer_bytes = std::int64_t{1} << 60;
 /// Drivers take extents as 32-bit numbers, and would launch the low bits of a larger one.
 constexpr std::int64_t most_extent = std::numeric_limits<std::int32_t>::max();
 
-Term decode_bits(std::uint64_t bits, DataType type) {
-  const DataTypeTraits& kind = traits(type);
-  if (kind.is_float) return Term::of_real(kf_decode(static_cast<int>(type), bits));
-  const int unused = kind.lowest < 0 ? 64 - (8 * kind.bytes) : 0;
-  return Term::of_integer(static_cast<std::int64_t>(bits << unused) >> unused);
+[[noreturn]] void refuse_count(std::int64_t value, std::int64_t least, std::int64_t most) {
+  fail_input("this is {}, but must be from {} to {}", value, least, most);
 }
 
 }  // namespace
@@ -35,33 +32,29 @@ Work::Work(const LoadedKernel& loaded, const Call& given)
       slots_(take<Term>(recipe_.slots.size())),
       interpreter_(std::span<const Term>(slots_)) {}
 
-Term Work::evaluate(const OpenValue& formula) {
-  evaluating_ = &formula;
-  return formula.is_constant() ? Term::borrow(formula.tree->constant) : interpreter_.evaluate(*formula.tree);
+void* Work::take_from_heap(std::size_t bytes) {
+  return overflow_.emplace_back((bytes / sizeof(Block)) + 1).data();
 }
 
-std::int64_t Work::count(const OpenValue& formula, std::int64_t least, std::int64_t most) {
+inline Term Work::evaluate(const OpenValue& formula) {
+  evaluating_ = &formula;
+  return formula.whole ? Term::of_integer(*formula.whole) : interpreter_.evaluate(*formula.tree);
+}
+
+inline std::int64_t Work::count(const OpenValue& formula, std::int64_t least, std::int64_t most) {
   const Term term = evaluate(formula);
   const std::int64_t value = term.kind == Term::Kind::integer ? term.integer : expr::to_integer(term);
-  if (value < least || value > most) fail_input("this is {}, but must be from {} to {}", value, least, most);
+  if (value < least || value > most) refuse_count(value, least, most);
   return value;
 }
 
-std::uint64_t Work::encode(const OpenValue& formula, DataType type) {
-  const DataTypeTraits& kind = traits(type);
-  const Term term = evaluate(formula);
-  const double number = expr::to_real(term);
-  const std::uint64_t bits = kind.is_float ? kf_encode(static_cast<int>(type), number)
-                                           : static_cast<std::uint64_t>(expr::to_integer(term));
-  const bool fits = kind.is_float
-                        ? !std::isfinite(number) || std::isfinite(kf_decode(static_cast<int>(type), bits))
-                        : number >= kind.lowest && (kind.bytes == 8 || number <= kind.highest);
-  if (!fits) fail_input("{} does not fit in {}", number, kind.name);
-  return kind.bytes == 8 ? bits : bits & ((std::uint64_t{1} << (8 * kind.bytes)) - 1);
+std::uint64_t Work::own_bits(const Recipe::Scalar& scalar) {
+  return scalar.own_bits ? *scalar.own_bits : encode_number(evaluate(scalar.value), scalar.type);
 }
 
 std::uint64_t Work::bits_of(const Recipe::Field& field) {
-  return field.kind == Recipe::Field::Kind::scalar ? scalars_[field.index] : encode(field.value, field.type);
+  if (field.kind == Recipe::Field::Kind::scalar) return scalars_[field.index];
+  return field.bits ? *field.bits : encode_number(evaluate(field.value), field.type);
 }
 
 void Work::read_inputs() {
@@ -71,14 +64,18 @@ void Work::read_inputs() {
     const Recipe::Scalar& scalar = recipe_.scalars[index];
     const void* given = call.arguments != nullptr ? call.arguments[scalar.argument] : nullptr;
     std::uint64_t& bits = scalars_[index];
-    if (given != nullptr) std::memcpy(&bits, given, traits(scalar.type).bytes);
-    if (given != nullptr && scalar.is_size && bits != encode(scalar.value, scalar.type))
+    if (given != nullptr) {
+      std::memcpy(&bits, given, scalar.bytes);
+    } else {
+      bits = own_bits(scalar);
+    }
+    if (scalar.is_size && bits != own_bits(scalar))
       fail_input("the argument {} differs from the size of that name", scalar.name);
-    if (given == nullptr) bits = encode(scalar.value, scalar.type);
-    slots_[recipe_.scalar_slot(index)] = decode_bits(bits, scalar.type);
+    if (!scalar.is_read) continue;
     // The checks computed with the task's value as written, before it was rounded to its type.
-    if (traits(scalar.type).is_float && (given == nullptr || bits == encode(scalar.value, scalar.type)))
-      slots_[recipe_.scalar_slot(index)] = Term::of_real(expr::to_real(evaluate(scalar.value)));
+    slots_[recipe_.scalar_slot(index)] = traits(scalar.type).is_float && bits == own_bits(scalar)
+                                             ? Term::of_real(expr::to_real(evaluate(scalar.value)))
+                                             : decode_number(bits, scalar.type);
   }
   for (std::size_t index = 0; index < recipe_.lets.size(); ++index)
     slots_[recipe_.let_slot(index)] = evaluate(recipe_.lets[index]);
@@ -129,20 +126,22 @@ bool Work::plan_geometry(std::size_t index, Launch& launch) {
 void* Work::plan_tensor_map(std::size_t index) {
   TensorMap& map = tensor_maps[index];
   if (map.encoded != nullptr) return map.encoded;
+  map.recipe = &recipe_.tensor_maps[index];
+  map.encoded = take<Block>(1).data();
+  map.is_blank = index < kernel.blank_maps.size() && !kernel.blank_maps[index].empty();
+  if (map.is_blank) return std::memcpy(map.encoded, kernel.blank_maps[index].data(), sizeof(Block));
   const auto counts = [&](const std::vector<OpenValue>& formulas) {
     const std::span<std::int64_t> values = take<std::int64_t>(formulas.size());
     for (std::size_t axis = 0; axis < values.size(); ++axis)
       values[axis] = count(formulas[axis], 0, most_buffer_bytes);
     return values;
   };
-  const Recipe::TensorMap& wanted = recipe_.tensor_maps[index];
+  const Recipe::TensorMap& wanted = *map.recipe;
   if (wanted.box.size() != wanted.dims.size()) fail_input("the box of {} has the wrong rank", wanted.name);
-  map = {&wanted,
-         counts(wanted.dims),
-         counts(wanted.strides),
-         counts(wanted.box),
-         static_cast<int>(count(wanted.swizzle_bytes, 0, 128)),
-         take<std::byte>(128, 128).data()};
+  map.dims = counts(wanted.dims);
+  map.strides = counts(wanted.strides);
+  map.box = counts(wanted.box);
+  map.swizzle_bytes = static_cast<int>(count(wanted.swizzle_bytes, 0, 128));
   return map.encoded;
 }
 
@@ -165,7 +164,8 @@ void Work::plan_parameters(Launch& launch) {
       launch.parameters[index] = plan_tensor_map(parameter.tensor_map);
       continue;
     }
-    std::byte* bytes = take<std::byte>(parameter.bytes, alignof(void*)).data();
+    // With a word to spare: fields come in order, so each can be written as a whole word.
+    auto* bytes = reinterpret_cast<std::byte*>(take<std::uint64_t>((parameter.bytes / 8) + 2).data());
     launch.parameters[index] = bytes;
     for (const Recipe::Field& field : parameter.fields) {
       if (field.kind == Recipe::Field::Kind::buffer) {
@@ -173,7 +173,7 @@ void Work::plan_parameters(Launch& launch) {
                                   count(field.value, -most_buffer_bytes, most_buffer_bytes)};
       } else {
         const std::uint64_t bits = bits_of(field);
-        std::memcpy(bytes + field.offset, &bits, traits(field.type).bytes);
+        std::memcpy(bytes + field.offset, &bits, sizeof bits);
       }
     }
   }
@@ -237,17 +237,16 @@ Objection Work::check_memory(const HostDevice& device) {
 
 bool Work::is_verified(std::size_t index) {
   const Recipe::Scalar& scalar = recipe_.scalars[index];
-  if (call.arguments[scalar.argument] == nullptr || scalars_[index] == encode(scalar.value, scalar.type))
-    return true;
+  if (scalars_[index] == own_bits(scalar)) return true;
   if (!scalar.checked_range) return false;
+  const double value = expr::to_real(decode_number(scalars_[index], scalar.type));
+  const double low = expr::to_real(evaluate(scalar.checked_range->front()));
+  const double high = expr::to_real(evaluate(scalar.checked_range->back()));
+  if (value >= low && value <= high) return true;
   // The checks rounded the range's ends to the type.
-  const auto end = [&](std::size_t which) {
-    const double written = expr::to_real(evaluate((*scalar.checked_range)[which]));
-    const int type = static_cast<int>(scalar.type);
-    return traits(scalar.type).is_float ? kf_decode(type, kf_encode(type, written)) : written;
-  };
-  const double value = expr::to_real(slots_[recipe_.scalar_slot(index)]);
-  return std::isfinite(value) && value >= end(0) && value <= end(1);
+  const int type = static_cast<int>(scalar.type);
+  return traits(scalar.type).is_float && std::isfinite(value) &&
+         scalars_[index] == kf_encode(type, value < low ? low : high);
 }
 
 Objection Work::find_unverified() {

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <memory>
-#include <memory_resource>
 #include <span>
+#include <vector>
 
 #include "runtime/host_device.hpp"
 #include "runtime/recipe.hpp"
@@ -32,7 +32,8 @@ struct LoadedKernel {
   const HostModule* module = nullptr;
   std::vector<Function> functions;            ///< One for each launch.
   std::vector<HostModule::Symbol> constants;  ///< One for each constant.
-  Json description;                           ///< "candidate", "knobs" and where they came from.
+  std::vector<std::string> blank_maps;  ///< For each tensor map that lacks only its address; else empty.
+  Json description;                     ///< "candidate", "knobs" and where they came from.
 };
 
 /// Why a kernel cannot take a call, or is not known to be right for it.
@@ -64,6 +65,7 @@ class Work {
     const Recipe::TensorMap* recipe;
     std::span<std::int64_t> dims, strides, box;
     int swizzle_bytes;
+    bool is_blank;  ///< `encoded` lacks only the address, and the layout is left out.
     void* encoded;  ///< 128 bytes for the back end to fill; null if no launch passes the map.
   };
   struct Launch {
@@ -104,15 +106,18 @@ class Work {
   template <typename T>
   std::span<T> take(std::size_t count, std::size_t alignment = alignof(T)) {
     if (count == 0) return {};
-    T* items = static_cast<T*>(memory_.allocate(count * sizeof(T), alignment));
+    const std::size_t start = (used_ + alignment - 1) & ~(alignment - 1);
+    used_ = start + (count * sizeof(T));
+    T* items = static_cast<T*>(used_ <= room_.size() ? &room_[start] : take_from_heap(count * sizeof(T)));
     std::uninitialized_value_construct_n(items, count);
     return {items, count};
   }
 
  private:
+  void* take_from_heap(std::size_t bytes);
   expr::Term evaluate(const OpenValue& formula);
   std::int64_t count(const OpenValue& formula, std::int64_t least, std::int64_t most);
-  std::uint64_t encode(const OpenValue& formula, DataType type);
+  std::uint64_t own_bits(const Recipe::Scalar& scalar);
   std::uint64_t bits_of(const Recipe::Field& field);
   void read_inputs();
   void place_buffers();
@@ -122,8 +127,12 @@ class Work {
   bool is_verified(std::size_t scalar);
 
   const Recipe& recipe_;
-  std::array<std::byte, 16384> room_;
-  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
+  struct alignas(128) Block {
+    std::array<std::byte, 128> bytes;
+  };
+  std::size_t used_ = 0;
+  std::vector<std::vector<Block>> overflow_;  ///< Only for kernels with hundreds of parameters.
+  alignas(Block) std::array<std::byte, 16384> room_;
   std::span<expr::Term> slots_;
   std::span<std::uint64_t> scalars_;
   std::span<HostDevice::Location> locations_;

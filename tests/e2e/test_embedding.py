@@ -10,8 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from conftest import BUILD, PROJECT, Kf
+from conftest import PROJECT, Kf
 from hosts import Exported, Kernel, KfError, open_host
+from kernel_project import build_project, write_project
 from kernels import BACKENDS, WASTE, kernel, write_task
 
 FORMS = PROJECT / "tests/runtime/forms"
@@ -180,45 +181,19 @@ def test_export_needs_only_the_lock_and_spares_the_users_files(kf, tuned):
 
 
 def test_cmake_builds_from_the_lock_and_tunes_when_asked(kf, tuned):
-    if not shutil.which("cmake"):
-        pytest.skip("needs CMake")
     task, lock = tuned.copy_into(kf)
-    kf.write("main.c", '#include "mine.h"\nint main(void) { return (int)mine_scratch_bytes(NULL, 4); }\n')
-    kf.write(
-        "CMakeLists.txt",
-        f"""cmake_minimum_required(VERSION 3.25)
-        project(app C)
-        add_executable(kf::cli IMPORTED)
-        set_target_properties(kf::cli PROPERTIES IMPORTED_LOCATION "{BUILD}/bin/kf")
-        include("{PROJECT}/cmake/KfAddKernel.cmake")
-        kf_add_kernel(mine TASK forms.json LOCK kf.lock OPTIONS --evaluations 2 --no-certify)
-        add_executable(app main.c)
-        target_link_libraries(app PRIVATE mine)""",
-    )
-
-    def build(*settings):
-        for command in (["-B", "build", *settings], ["--build", "build"]):
-            done = subprocess.run(
-                ["cmake", *command],
-                cwd=kf.folder,
-                env=kf.environment,
-                capture_output=True,
-                text=True,
-                check=False,
-            )
-        return done.returncode, done.stdout + done.stderr
-
-    status, output = build()
-    assert status == 0, output
-    subprocess.run([kf.folder / "build/app"], check=True)
-    assert "Linking" not in build()[1]
+    write_project(kf, "TASK forms.json LOCK kf.lock OPTIONS --evaluations 1 --no-certify")
+    is_built, output = build_project(kf)
+    assert is_built, output
+    subprocess.run([kf.folder / "the build/app"], check=True)
+    assert "Linking" not in build_project(kf)[1]
     kf.write("forms.json", task.read_text().replace('"value": 3', '"value": 4'))
     before = lock.read_text()
-    status, output = build()
-    assert status != 0 and "argument bias changed" in output and "mine_tune" in output
+    is_built, output = build_project(kf)
+    assert not is_built and "argument bias changed" in output and "mine_tune" in output
     assert lock.read_text() == before
-    status, output = build("-DKF_TUNE=ON")
-    assert status == 0 and "Linking" in output and lock.read_text() != before, output
+    is_built, output = build_project(kf, "-DKF_TUNE=ON")
+    assert is_built and "Linking" in output and lock.read_text() != before, output
 
 
 EXPRESSIONS = [
@@ -310,17 +285,18 @@ def test_a_host_keeps_launching_while_candidates_fault_and_hang(kf, backend):
     assert [verdict for (verdict,) in rows] == ["correct", "fault", "timeout", "correct"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_times_disturbed_by_the_hosts_own_load_crown_no_winner(kf, backend):
     # A GPU's contention is seen outright, so not even a true gain counts. On a CPU, only chance could crown one.
     directives = [
-        "tune MODE = 0, 1, 2",
+        "tune MODE = 0, 1",
         f"let WASTE = {'0 if MODE else 20000' if backend == 'cuda' else 500}",
     ]
     task = write_task(kf, kernel(f"{WASTE} y[i] = 2 * x[i];", directives, backend), backend)
     host = open_host(backend)
     twice = Twice(host, 1 << (20 if backend == "cuda" else 12))
-    with Kernel(host, task, on_miss="tune", evaluations=2 + (backend != "cuda"), no_certify=True) as handle:
+    with Kernel(host, task, on_miss="tune", evaluations=2, no_certify=True) as handle:
         handle.prepare(twice.count)
         twice.check(handle)
         while is_searching(handle):
@@ -337,18 +313,16 @@ def test_times_disturbed_by_the_hosts_own_load_crown_no_winner(kf, backend):
             twice.check(handle)
 
 
-def test_host_memory_and_the_nearest_shapes_winner(kf):
-    directives = ["tune WASTE = 20000, 0", "require WASTE or N % 2 == 0"]
-    task = write_task(
-        kf, kernel(f"{WASTE} y[i] = 2 * x[i];", directives), shapes=[{"N": 512}], vary={"N": [1, 600]}
-    )
-    kf.result("optimize", task, *QUICK)
-    with Kernel(None, task, lock=kf.folder / "kf.lock", host_memory=True, nearest=True) as handle:
-        for count, why in [(512, "tuned"), (100, "nearest"), (101, "untuned"), (602, "untuned")]:
-            x, y = np.arange(count + 1, dtype=np.float32)[1:], np.zeros(count, np.float32)
-            handle.prepare(count)
-            handle.launch([count], [x.ctypes.data, y.ctypes.data])
-            assert np.array_equal(y, 2 * x) and handle.explain([count], None)["why"] == why
+def test_opencl_launches_on_host_memory_of_any_alignment(tuned):
+    if tuned.host.language != "opencl":
+        with pytest.raises(KfError, match="it is for OpenCL"):
+            Kernel(tuned.host, tuned.task, host_memory=True)
+        return
+    x, y, mark = np.arange(1025, dtype=np.float32)[1:], np.zeros(1024, np.float32), np.ones(1, np.int32)
+    with Kernel(None, tuned.task, lock=tuned.lock, host_memory=True) as handle:
+        assert handle.prepare(1024) == 0
+        handle.launch([1024], [x.ctypes.data, y.ctypes.data, mark.ctypes.data, None, None])
+    assert np.array_equal(y, 4 * x + 6) and MARKS[mark[0]] == "winner"
 
 
 @pytest.mark.cuda

@@ -95,7 +95,9 @@ class LocalWorkshop final : public KernelWorkshop {
   }
 
  private:
-  std::unique_ptr<Evaluator> pool() const { return make_local_pool(options_.worker_path, 1); }
+  std::unique_ptr<Evaluator> pool() const {
+    return make_local_pool(options_.worker_path, 1, options_.libraries);
+  }
 
   Task task_;
   Options options_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/lines.hpp"
 #include "runtime/lock/lock_file.hpp"
 #include "runtime/recipe.hpp"
 #include "runtime/winner_store.hpp"
@@ -27,12 +28,16 @@ bool is_same_kernel(const KnownWinner& one, const KnownWinner& other) {
 }
 
 /// That nothing won says little if the device was too busy to time the contenders.
-bool was_disturbed(const ShapeOutcome& shape) {
+bool was_disturbed(const Session& session, const ShapeOutcome& shape) {
+  const auto is_unconfirmed = [](const std::string& text) {
+    return mentions(text, "could not be confirmed");
+  };
   const auto is_untimed = [](const Entry& entry) {
     return entry.trial.verdict == Verdict::correct && !entry.trial.time_us;
   };
   return !shape.winner->is_improved && (!shape.winner->confirmation.candidate_us ||
-                                        std::ranges::any_of(shape.search->entries(), is_untimed));
+                                        std::ranges::any_of(shape.search->entries(), is_untimed) ||
+                                        std::ranges::any_of(session.lab().warnings.all(), is_unconfirmed));
 }
 
 bool has_failed_now(Session& session, const ShapeOutcome& shape, const KnownWinner& earlier) {
@@ -60,7 +65,7 @@ void keep_in_archive(Session& session, const WinnerStore& store, const ShapeOutc
   if (!is_settled) return;
   if (earlier && earlier->winner.is_certified != winner.is_certified) {
     if (!winner.is_certified) return;
-  } else if (earlier && earlier->speedup_low > 1.05 * speedup) {
+  } else if (earlier && earlier->speedup_low > 1.05 * speedup && session.options().objective == "time") {
     return;
   }
   store.store(device, {winner, is_compared ? confirmed.speedup_low : 1});
@@ -74,6 +79,7 @@ bool replaces_locked(Session& session, const ShapeOutcome& shape, const KnownWin
     return winner.is_certified && (!winner.is_start || is_same_kernel(winner, locked));
   if (is_same_kernel(winner, locked)) return winner.is_certified && !locked.is_certified;
   if (locked.is_start || winner.is_start) return locked.is_start;
+  if (session.options().objective != "time") return true;  // The match below is decided by time.
   try {
     const auto [candidate, point] = revive(locked, session.lab().task, session.lab().device.language);
     const Variant rival{candidate, point};
@@ -178,7 +184,7 @@ void WinnerKeeper::keep(Session& session, std::vector<ShapeOutcome>& shapes, Jso
       const ShapeOutcome& shape = shapes[index];
       if (!shape.winner) continue;
       const bool is_cut_short = session.wind_down().stop_requested() && !shape.winner->is_improved;
-      const bool is_disturbed = !is_cut_short && was_disturbed(shape);
+      const bool is_disturbed = !is_cut_short && was_disturbed(session, shape);
       if (is_disturbed) result["shapes"][index]["disturbed"] = true;
       keep_in_archive(session, store, shape, !is_cut_short && !is_disturbed);
     }

@@ -73,12 +73,14 @@ class LauncherWriter {
   std::string unit_name(std::size_t index) const { return fmt::format("{}_kernel{}", bundle_.name, index); }
 
   std::vector<std::string> nvcc_flags(const Bundle::Unit& unit) const {
-    std::vector<std::string> flags{"-std=c++17", "--expt-relaxed-constexpr"};
+    std::vector<std::string> flags{"-std=c++17", "--expt-relaxed-constexpr",
+                                   "-Xcompiler=-ffunction-sections,-fdata-sections,-w"};
     for (const std::string& flag : bundle_.task.flags) {
       if (flag.find("-std") <= 1) flags.erase(flags.begin());
       // Only NVRTC knows these.
       if (flag.find("default-device") <= 2 || flag.find("device-") <= 2) continue;
-      if (!flag.starts_with("-D") && !flag.starts_with("-U")) flags.push_back(flag);
+      if (!flag.starts_with("-D") && !flag.starts_with("-U") && !flag.starts_with("-O"))
+        flags.push_back(flag);
     }
     for (const int arch : unit.archs)
       flags.push_back(
@@ -99,6 +101,8 @@ class LauncherWriter {
     ExportedFile file{unit_name(index) + ".cu", is_start ? Role::start : Role::winner, opening,
                       nvcc_flags(unit)};
     file.text += fmt::format("// nvcc -c {}\n", fmt::join(file.flags, " "));
+    file.text +=
+        "#pragma nv_diag_suppress 114, 177, 550, 940  // Of unused things, and of a main that is none.\n";
     for (const std::string& flag : bundle_.task.flags) {
       const std::size_t equals = flag.find('=');
       if (flag.starts_with("-U")) file.text += fmt::format("#undef {}\n", flag.substr(2));
@@ -111,11 +115,11 @@ class LauncherWriter {
       for (const std::string& name : names)
         addresses.push_back("(const void*)&" + name.substr(name.starts_with("::") ? 2 : 0));
     }
-    file.text += open_namespace_around(unit.source, unit_name(index));
+    file.text += make_file_local(unit.source);
     file.text += fmt::format(
-        "\nconst void* kf_symbol(int kf_index) {{\n  const void* const kf_all[] = {{{}}};\n"
-        "  return kf_all[kf_index];\n}}\n}}\n",
-        items_or_zero(addresses));
+        "\nconst void* const kf_symbols[] = {{{}}};\n}}\n\n"
+        "const void* {}_symbol(int kf_index) {{ return kf_symbols[kf_index]; }}\n",
+        items_or_zero(addresses), unit_name(index));
     return file;
   }
 
@@ -127,7 +131,9 @@ class LauncherWriter {
         lines.push_back(fmt::format(" *   nvcc -c {}{}{}", file.name, file.flags.empty() ? "" : " ",
                                     fmt::join(file.flags, " ")));
     }
-    return fmt::format("{}", fmt::join(lines, "\n"));
+    return fmt::format(
+        "{}\n * Linking with -Wl,--gc-sections drops any host code that the kernel's file holds.",
+        fmt::join(lines, "\n"));
   }
 
   /// The header gives the task's names in comments, where no macro or keyword of the host's can meet them.
@@ -172,8 +178,7 @@ class LauncherWriter {
   }
 
   std::string unit_definition(std::size_t index) const {
-    if (is_cuda_)
-      return fmt::format("namespace {} {{\nconst void* kf_symbol(int index);\n}}\n", unit_name(index));
+    if (is_cuda_) return fmt::format("const void* {}_symbol(int index);\n", unit_name(index));
     std::string text = fmt::format("static const char* const kf_source_{}[] = {{\n", index);
     // One string for each line, since C promises only 4,095 bytes in a string.
     constexpr std::size_t longest_piece = 1000;
@@ -191,8 +196,7 @@ class LauncherWriter {
     for (std::size_t index = 0; index < bundle_.units.size(); ++index) {
       const Bundle::Unit& unit = bundle_.units[index];
       values_["UNITS"] += unit_definition(index);
-      const std::string origin =
-          is_cuda_ ? unit_name(index) + "::kf_symbol" : fmt::format("kf_source_{}", index);
+      const std::string origin = is_cuda_ ? unit_name(index) + "_symbol" : fmt::format("kf_source_{}", index);
       for (std::size_t symbol = 0; symbol < unit.kernels.size() + unit.constants.size(); ++symbol) {
         values_["SYMBOLS"] +=
             is_cuda_ ? fmt::format("    {{{}, {}, {}, {}}},\n", index, origin, symbol,

@@ -1,11 +1,13 @@
 #include "runtime/export/standalone_source.hpp"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "task/limits.hpp"
+#include "task/words.hpp"
 
 namespace kf {
 namespace {
@@ -82,6 +84,39 @@ bool declares_foreign_function(const ScannedSource& file, std::size_t index) {
   return false;
 }
 
+/// Whether every CUDA file can call a function of this name without including anything.
+bool is_built_in_function(std::string_view name) {
+  static const std::regex known(
+      "(u?l?l?(min|max)|l?l?abs)|"
+      "(fabs|fmin|fmax|fmod|fma|floor|ceil|round|rint|trunc|r?sqrt|cbrt|pow|exp(2|10|m1)?|log(2|10|1p)?|"
+      "a?(sin|cos|tan)h?|atan2|sincos|hypot|erfc?|copysign|ldexp|frexp)f?|isnan|isinf|isfinite|signbit|"
+      "atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)|"
+      "make_(u?(char|short|int|long|longlong)|float|double)[1-4]|"
+      "__(shfl(_up|_down|_xor)?_sync|ldg|ldc[asgv]|stc[sg]|expf|logf|fdividef|saturatef)");
+  return name.size() < 32 && std::regex_match(name.begin(), name.end(), known);
+}
+
+/// Inside a namespace, the file's own max(float2, float2) would hide CUDA's max(float, float).
+std::string unhide_built_ins(const ScannedSource& file) {
+  std::set<std::string_view> names;
+  int braces = 0;
+  for (std::size_t index = 0; index < file.code.size(); ++index) {
+    const std::string_view token = file.code_token(index);
+    braces += (token == "{" ? 1 : 0) - (token == "}" ? 1 : 0);
+    if (token == "{" && is_one_of(file.code_token(index - 1), {"\"C\"", "\"C++\""})) --braces;
+    braces = std::max(braces, 0);
+    if (braces == 0 && file.code_token(index + 1) == "(") names.insert(token);
+  }
+  for (const PreprocessorLine& line : file.preprocessor) {
+    if (line.token(0) == "define") names.insert(line.tokens.begin(), line.tokens.end());
+  }
+  std::string text;
+  for (const std::string_view name : names) {
+    if (is_built_in_function(name)) text += fmt::format("using ::{};\n", name);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string inline_headers(const std::string& source, const HeaderFiles& headers) {
@@ -90,13 +125,13 @@ std::string inline_headers(const std::string& source, const HeaderFiles& headers
   return std::move(inliner.result);
 }
 
-std::string open_namespace_around(const std::string& source, const std::string& name) {
+std::string make_file_local(const std::string& source) {
   struct Edit {
     std::string_view old_text;
     std::string new_text;
   };
   const ScannedSource file(source);
-  const std::string opening = fmt::format("namespace {} {{\n", name);
+  const std::string opening = "namespace {\n";
   std::map<std::size_t, Edit> edits;
   // C linkage would take a name out of the namespace.
   const auto drop_c_linkage = [&](std::string_view token) {
@@ -123,12 +158,12 @@ std::string open_namespace_around(const std::string& source, const std::string& 
     // The system's headers belong outside. Where the namespace cannot pause, their guards skip a second
     // visit.
     if (braces <= 0) {
-      edits[file.offset_of(line.text)] = {line.text, fmt::format("}}\n{}\nnamespace {} {{", line.text, name)};
+      edits[file.offset_of(line.text)] = {line.text, fmt::format("}}\n{}\nnamespace {{", line.text)};
     } else {
       hoisted += fmt::format("#if __has_include(<{0}>)\n#include <{0}>\n#endif\n", target->path);
     }
   }
-  std::string result = hoisted + opening;
+  std::string result = hoisted + opening + unhide_built_ins(file);
   std::size_t copied = 0;
   for (const auto& [offset, edit] : edits) {
     result += source.substr(copied, offset - copied) + edit.new_text;

@@ -26,6 +26,8 @@ struct HostDriver : cuda::Driver {
   KF_IMPORT(cuThreadExchangeStreamCaptureMode);
   KF_IMPORT(cuMemsetD16Async);
   KF_IMPORT(cuMemsetD32Async);
+  KF_IMPORT(cuLaunchKernel);
+  KF_IMPORT(cuTensorMapReplaceAddress);
 };
 
 /// Makes a context current, and leaves the thread as it found it.
@@ -135,6 +137,15 @@ class CudaHostModule final : public HostModule {
     return {std::bit_cast<void*>(address), bytes};
   }
 
+  std::string blank_tensor_map(const TensorMapLayout& layout) override {
+    const InContext inside(driver_, context_);
+    try {
+      return cuda::encode_tensor_map(driver_, verified_alignment, layout);
+    } catch (const DeviceError&) {
+      return {};
+    }
+  }
+
   int occupancy(void* function, std::int64_t threads, std::int64_t shared_bytes) const override {
     const InContext inside(driver_, context_);
     int blocks = 0;
@@ -164,10 +175,13 @@ class CudaHostModule final : public HostModule {
  private:
   void encode(const Work& work, const Work::TensorMap& map) const {
     const std::size_t buffer = map.recipe->buffer;
-    const CUresult result = cuda::encode_tensor_map(driver_, *static_cast<CUtensorMap*>(map.encoded),
-                                                    device_address(work.buffers[buffer].handle),
-                                                    traits(work.kernel.recipe.buffers[buffer].type).bytes,
-                                                    map.dims, map.strides, map.box, map.swizzle_bytes);
+    auto* encoded = static_cast<CUtensorMap*>(map.encoded);
+    void* address = work.buffers[buffer].handle;
+    const CUresult result =
+        map.is_blank ? driver_.cuTensorMapReplaceAddress(encoded, address)
+                     : cuda::encode_tensor_map(driver_, *encoded, device_address(address),
+                                               traits(work.kernel.recipe.buffers[buffer].type).bytes,
+                                               map.dims, map.strides, map.box, map.swizzle_bytes);
     if (result == CUDA_SUCCESS) return;
     driver_.check(result,
                   fmt::format("encode the tensor map {}, whose buffer and strides must lie on 16-byte "
@@ -252,8 +266,12 @@ class CudaHostModule final : public HostModule {
                                 extent(launch.block[1]),     extent(launch.block[2]),
                                 extent(launch.shared_bytes), stream,
                                 attributes.data(),           count};
-    const CUresult result = driver_.cuLaunchKernelEx(&config, static_cast<CUfunction>(launch.function),
-                                                     launch.parameters.data(), nullptr);
+    auto* function = static_cast<CUfunction>(launch.function);
+    const CUresult result =
+        count > 0 ? driver_.cuLaunchKernelEx(&config, function, launch.parameters.data(), nullptr)
+                  : driver_.cuLaunchKernel(function, config.gridDimX, config.gridDimY, config.gridDimZ,
+                                           config.blockDimX, config.blockDimY, config.blockDimZ,
+                                           config.sharedMemBytes, stream, launch.parameters.data(), nullptr);
     if (result == CUDA_SUCCESS) return;
     driver_.check(result, fmt::format("launch {} with grid({}) block({}) shared({})", launch.recipe->kernel,
                                       fmt::join(launch.grid, ", "), fmt::join(launch.block, ", "),

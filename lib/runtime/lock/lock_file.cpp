@@ -246,7 +246,9 @@ fs::path task_file_of(const LockedTask& locked, const fs::path& lock_path) {
 }
 
 Task interface_task(const std::string& name, const LockedTask& locked, const fs::path& lock_path) {
-  const JsonField field(locked.interface, lock_path.string(), fmt::format("tasks.{}.interface", name));
+  // These places end up in exported comments, which must not depend on where the lock lies.
+  const JsonField field(locked.interface, lock_path.filename().string(),
+                        fmt::format("tasks.{}.interface", name));
   Task task;
   task.name = name;
   task.origin = lock_path.string();
