@@ -1,4 +1,4 @@
-"""What kf_kernel_launch adds to a bare cuLaunchKernel, and how an exported kernel compares with kf's own figure.
+"""What kf_kernel_launch adds to a bare cuLaunchKernel, and an exported kernel's time against kf's figure.
 
 It needs a Hopper GPU, nvcc, and for the second part PyTorch.
 """

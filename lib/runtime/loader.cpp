@@ -88,7 +88,7 @@ const LoadedKernel& Loader::link(Recipe recipe, Binary& binary, Json description
   }
   for (const Recipe::Constant& constant : kernel.recipe.constants)
     kernel.constants.push_back(binary.module->constant(constant.symbol));
-  // Encoding a map takes about 0.5 µs, so that is done here where it can be.
+  // Giving a map its address takes a quarter of the time of encoding it.
   for (const Recipe::TensorMap& map : kernel.recipe.tensor_maps) {
     const std::optional<TensorMapLayout> layout = fixed_layout(kernel.recipe, map);
     kernel.blank_maps.push_back(layout ? binary.module->blank_tensor_map(*layout) : "");

@@ -155,10 +155,12 @@ TEST_CASE("an exported kernel holds each header once, with its knobs put in") {
 
 TEST_CASE("a namespace takes in kernels of C linkage, and leaves the system's headers out") {
   CHECK(make_file_local("#include <a.h>\nextern \"C\" __global__ void k();\n#include <b.h>\n"
-                        "extern \"C\" __device__ int foreign();\nnamespace n {\n#include <c.h>\n}\n") ==
+                        "extern \"C\" __device__ int __nv_f();\nnamespace n {\n#include <c.h>\n}\n") ==
         "#if __has_include(<c.h>)\n#include <c.h>\n#endif\n#include <a.h>\nnamespace {\n"
         "extern \"C++\" __global__ void k();\n}\n#include <b.h>\nnamespace {\n"
-        "extern \"C\" __device__ int foreign();\nnamespace n {\n#include <c.h>\n}\n");
+        "extern \"C\" __device__ int __nv_f();\nnamespace n {\n#include <c.h>\n}\n");
+  CHECK_THAT(make_file_local(R"(extern "C" void f(); extern "C" { void f() { printf(""); } })"),
+             !ContainsSubstring("\"C\""));
   CHECK(make_file_local("float2 max(float2 a) { return fminf(a); }") ==
         "namespace {\nusing ::max;\nfloat2 max(float2 a) { return fminf(a); }");
 }

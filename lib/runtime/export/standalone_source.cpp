@@ -74,14 +74,19 @@ class HeaderInliner {
   std::set<std::string> seen_;
 };
 
-/// Whether the `extern "C"` that ends at `index` only declares something that lies elsewhere.
+/// Whether the `extern "C"` that ends at `index` defines nothing, and declares a function that the compiler
+/// supplies. Device code can call no other from outside its file.
 bool declares_foreign_function(const ScannedSource& file, std::size_t index) {
-  for (; index < file.code.size(); ++index) {
+  bool is_foreign = false;
+  for (int braces = 0; index < file.code.size(); ++index) {
     const std::string_view token = file.code_token(index);
-    if (token == "__global__" || token == "{") return false;
-    if (token == ";") return true;
+    if (token == "__global__" || (token == "{" && file.code_token(index - 1) == ")")) return false;
+    braces += (token == "{" ? 1 : 0) - (token == "}" ? 1 : 0);
+    if (braces <= 0 && is_one_of(token, {";", "}"})) break;
+    is_foreign |= token.starts_with("__nv") || token.starts_with("__assert") ||
+                  is_one_of(token, {"printf", "vprintf", "malloc", "free"});
   }
-  return false;
+  return is_foreign;
 }
 
 /// Whether every CUDA file can call a function of this name without including anything.
