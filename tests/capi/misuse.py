@@ -23,7 +23,7 @@ MAY_BE_NULL = {
     "scratch_bytes",
     "stream",
 }
-MAY_BE_NULL_IN = {"kf_profile": "candidate_path", "kf_task_describe": "sizes"}
+MAY_BE_NULL_IN = {"kf_profile": "candidate_path", "kf_time": "candidate_path", "kf_task_describe": "sizes"}
 BAD_JSON = [b"{", b"[1]", b"\xff\xfe", b'{"a": 1} x', b'{"no_such_key": 1}', b'{"a": 1e999}', b"[" * 100000]
 NUMBERS = {"size_t": c.c_size_t(1), "double": c.c_double(0)}
 STRUCTS = {
