@@ -9,7 +9,7 @@ set_target_properties(kf_worker_program PROPERTIES EXPORT_NAME worker)
 add_dependencies(kf_static kf_worker_program)
 
 file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/Kf*.cmake)
-include(${PROJECT_SOURCE_DIR}/cmake/KfAddKernel.cmake OPTIONAL)
+include(${PROJECT_SOURCE_DIR}/cmake/KfAddKernel.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/KfCopyWorker.cmake)
 
 install(TARGETS kf kf_cli kf_worker_program EXPORT kf_targets

@@ -18,7 +18,6 @@ endforeach()
 # This client was written against the first released header, and is never built against another.
 target_include_directories(capi_test BEFORE PRIVATE released)
 target_link_libraries(capi_hosts_test PRIVATE OpenCL::OpenCL)
-set_target_properties(capi_wrapper_test PROPERTIES CXX_STANDARD 17)
 
 add_library(capi_fake_plugin MODULE fake_plugin.c)
 target_include_directories(capi_fake_plugin PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -74,7 +74,7 @@ static void cycle(void) {
 }
 
 static void test_cycles(void) {
-  enum { WARM_UP = 5, SLACK_BYTES = 16384 }; /* For the C library's own caches. */
+  enum { WARM_UP = 5, SLACK_BYTES = 1024 }; /* A leak of one block in each cycle is more. */
   for (int i = 0; i < WARM_UP; ++i) cycle();
   const int descriptors = count_entries("/proc/self/fd");
   const int threads = count_entries("/proc/self/task");

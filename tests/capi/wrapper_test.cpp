@@ -1,4 +1,4 @@
-// kf.hpp as C++17. Arguments: scale.json, and the context's config.
+// kf.hpp. Arguments: scale.json, and the context's config.
 #include <kf/kf.hpp>
 #include <stdexcept>
 #include <string>

@@ -36,4 +36,4 @@ def passes_silently(kf, program, *arguments, **environment):
     """For the programs of tests/capi, where any output would be the library's."""
     words = [json.dumps(each) if isinstance(each, dict) else each for each in arguments]
     result = run(kf, program, *words, **environment)
-    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", ""), result.stderr[-6000:]

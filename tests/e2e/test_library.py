@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from embedding import PROJECT, SCALE, fake_backend, passes_silently, run
+from embedding import PROJECT, SCALE, fake_backend, passes_silently, run, succeed
 
 
 def test_a_client_of_the_first_released_header_tunes_a_kernel_and_the_library_prints_nothing(kf):
@@ -18,20 +18,28 @@ def test_no_function_crashes_on_a_bad_argument(kf):
 
 
 def test_the_cpp_wrapper(kf):
+    example = PROJECT / "examples/embed/launch.cpp"
+    succeed(kf, "c++", "-std=c++17", "-pedantic-errors", "-fsyntax-only", f"-I{PROJECT}/include", example)
     passes_silently(kf, kf.build / "bin/capi_wrapper_test", SCALE, fake_backend(kf))
 
 
 @pytest.mark.parametrize(
-    "host", ["cycles", "threads", "fork", "fork-with-a-kernel", "ignores-sigchld", "reaper", "daemon"]
+    "host", ["threads", "fork", "fork-with-a-kernel", "ignores-sigchld", "reaper", "daemon"]
 )
 def test_a_demanding_host(kf, host):
     passes_silently(kf, kf.build / "bin/capi_hosts_test", host, SCALE, {}, fake_backend(kf))
 
 
+@pytest.mark.parametrize("is_real", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_hundred_cycles_leak_nothing(kf, is_real):
+    options = {"no_certify": True, **({} if is_real else fake_backend(kf))}
+    # What malloc keeps for each thread would count as growth.
+    exact = "glibc.malloc.tcache_count=0:glibc.malloc.arena_max=1"
+    passes_silently(kf, kf.build / "bin/capi_hosts_test", "cycles", SCALE, {}, options, GLIBC_TUNABLES=exact)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "host", ["cycles", "threads-tuning-misses", "fork", "ignores-sigchld", "reaper", "daemon"]
-)
+@pytest.mark.parametrize("host", ["threads-tuning-misses", "fork", "ignores-sigchld", "reaper", "daemon"])
 def test_a_demanding_host_on_a_real_device(kf, host):
     passes_silently(kf, kf.build / "bin/capi_hosts_test", host, SCALE, {"device": "opencl:0"}, {})
 

@@ -92,8 +92,8 @@ def test_the_examples_launch_their_kernel_from_four_languages(kf):
     for command in commands:
         output = succeed(kf, *command, PKG_CONFIG_PATH=str(next(prefix.rglob("kf.pc")).parent))
         speedup, choice, value = output.splitlines()
-        assert (speedup.split()[0], value) == ("speedup", "y[100] = 300")
-        assert json.loads(choice)["kernel"] in ("winner", "start")
+        assert value == "y[100] = 300"
+        assert (json.loads(choice)["kernel"] == "winner") == (not speedup.startswith("speedup 1.00"))
 
 
 @pytest.mark.cuda
