@@ -67,7 +67,8 @@ def layout(include: Path) -> set[str]:
         for name, kind in members(body):
             facts.append((f"member {struct}.{name} at %ld: {kind}", f"offsetof({struct}, {name})"))
     prints = "".join(f'printf("{form}\\n", (long){value});\n' for form, value in facts)
-    program = f'#include <stdio.h>\n#pragma GCC diagnostic error "-Wpadded"\n#include <kf/kf.h>\nint main(void) {{\n{prints}}}\n'
+    headers = '#include <stdio.h>\n#pragma GCC diagnostic error "-Wpadded"\n#include <kf/kf.h>\n'
+    program = f"{headers}int main(void) {{\n{prints}}}\n"
     with tempfile.TemporaryDirectory() as folder:
         binary = f"{folder}/layout"
         command = [os.environ.get("CC", "cc"), "-std=c99", "-pedantic-errors", f"-I{include}", "-xc", "-"]

@@ -12,23 +12,24 @@
 
 struct line {
   FILE *incoming, *outgoing;
-  char* text;
-  size_t room;
 };
+
+static char* received;
+static size_t room;
 
 static int send_line(struct line* line, const char* text) {
   return fprintf(line->outgoing, "%s\n", text) > 0 && fflush(line->outgoing) == 0;
 }
 
 static int receive_line(struct line* line) {
-  return getline(&line->text, &line->room, line->incoming) > 0;
+  return getline(&received, &room, line->incoming) > 0;
 }
 
 static void hang_up(void* user_data) {
   struct line* line = user_data;
   fclose(line->outgoing);
   fclose(line->incoming);
-  free(line->text);
+  free(received);
 }
 
 /* The far end. */
@@ -37,7 +38,7 @@ static void execute_jobs(kf_context* context, struct line* line) {
   require(kf_executor_create(context, &executor, &error));
   while (receive_line(line)) {
     kf_result* answer = NULL;
-    require(kf_executor_run(executor, line->text, &answer, &error));
+    require(kf_executor_run(executor, received, &answer, &error));
     send_line(line, kf_result_json(answer));
     kf_result_destroy(answer);
   }
@@ -54,7 +55,7 @@ static int32_t submit(void* user_data, kf_remote_job* job, kf_sink* out) {
     out->write(out, cause, strlen(cause));
     return 1;
   }
-  kf_remote_job_finish(job, line->text);
+  kf_remote_job_finish(job, received);
   return 0;
 }
 
@@ -67,6 +68,7 @@ int main(int argc, char** argv) {
   const int is_far = far_end == 0;
   struct line line = {.incoming = fdopen(is_far ? jobs[0] : answers[0], "r"),
                       .outgoing = fdopen(is_far ? answers[1] : jobs[1], "w")};
+  if (line.incoming == NULL || line.outgoing == NULL) abort();
   close(is_far ? jobs[1] : jobs[0]);
   close(is_far ? answers[0] : answers[1]);
 

@@ -55,7 +55,7 @@ static void tune(struct host host, const kf_callbacks* callbacks) {
 }
 
 static int count_entries(const char* path) {
-  DIR* folder = opendir(path);
+  DIR* folder = path != NULL ? opendir(path) : NULL;
   int count = 0;
   CHECK(folder != NULL);
   while (readdir(folder) != NULL) ++count;

@@ -12,14 +12,15 @@ TABLES = ["strategy", "template", "evaluator", "model"]
 CLANG = os.environ.get("KF_SANITIZING_CLANG", "clang-19")
 
 
-def build(kf, sanitizers):
-    folder = kf.build / f"sanitize-{sanitizers.split(',')[0]}"
+def build(kf, sanitizer):
+    folder = kf.build / f"sanitize-{sanitizer}"
     cache = (kf.build / "CMakeCache.txt").read_text().splitlines()
     settings = [f"-D{line}" for line in cache if line.startswith("Catch2_DIR")]
     settings += [f"-DCMAKE_C_COMPILER={CLANG}", f"-DCMAKE_CXX_COMPILER={CLANG.replace('clang', 'clang++')}"]
-    settings += [f"-DKF_SANITIZE={sanitizers}", "-DKF_BUILD_TESTS=ON", "-DCMAKE_BUILD_TYPE=None"]
+    settings += [f"-DKF_SANITIZE={sanitizer}", "-DKF_BUILD_TESTS=ON", "-DCMAKE_BUILD_TYPE=None"]
     succeed(kf, "cmake", "-S", PROJECT, "-B", folder, "-GNinja", *settings)
     succeed(kf, "cmake", "--build", folder, "--parallel", len(os.sched_getaffinity(0)), "--target", *PROGRAMS)
+    assert f"__{sanitizer[0]}san_" in succeed(kf, "nm", "-D", folder / "lib/libkf.so")
     (folder / "bin/kf-worker").unlink()
     (folder / "bin/kf-worker").symlink_to(kf.build / "bin/kf-worker")
     return folder
