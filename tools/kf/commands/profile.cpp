@@ -22,6 +22,7 @@ Command profile_command() {
           {"energy", nullptr, "Also measure the energy of a run, which takes about 4 s"},
           {"rules", "PATH", "A rule file of your own, or a folder of them", true},
           {"profiler", "NAME", "cupti (default), ncu, nsys, or none to run nothing"},
+          {"profiler-plugin", "FILE", "A shared library that adds metrics of its own"},
           {"import", "FILE", "Diagnose an export of ncu, nsys or `kf profile --json` instead of running",
            true},
           {"arch", "N", "Run nothing, and assume a GPU of this architecture (default without a GPU: 90)"},
