@@ -56,4 +56,16 @@ Candidate parse_given_candidate(const Session& session, const SourceText& source
   }
 }
 
+Candidate candidate_to_tune(const Session& session) {
+  const SourceText source = load_source(session.options().candidate);
+  if (const Language language = session.lab().device.language; source.language != language)
+    fail_input("{} is {}, but the task runs on {}", source.name, to_string(source.language),
+               to_string(language));
+  try {
+    return parse_given_candidate(session, source);
+  } catch (const Rejection& rejection) {
+    fail_input("{}", rejection.what());
+  }
+}
+
 }  // namespace kf

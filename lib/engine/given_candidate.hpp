@@ -12,4 +12,7 @@ Task widen_includes(Task task, const Options& options);
 /// Throws Rejection for broken directives, or for a header outside the task's folders.
 Candidate parse_given_candidate(const Session& session, const SourceText& source);
 
+/// The kernel of `--candidate`. Throws bad_input if it cannot be tuned.
+Candidate candidate_to_tune(const Session& session);
+
 }  // namespace kf

@@ -15,9 +15,12 @@
 namespace kf {
 namespace {
 
+constexpr const char* own_notes = "kf's notes";
+constexpr const char* past_winner = "past winner";
+
 std::vector<std::string> note_files(Language language) {
   std::vector<std::string> files{"memory", "compute", "algorithms", "correctness"};
-  if (language == Language::cuda) files.insert(files.end(), {"cuda", "hopper", "cute"});
+  if (language == Language::cuda) files.insert(files.end(), {"cuda", "hopper"});
   if (language == Language::opencl) files.emplace_back("opencl");
   if (language == Language::sycl) files.emplace_back("sycl");
   return files;
@@ -64,11 +67,7 @@ Retrieval::Retrieval(Language language, const std::vector<fs::path>& documents, 
     fail_missing("this SQLite lacks FTS5, which a model's notes need: {}", error.what());
   }
   index_->transact([&] {
-    for (const std::string& file : note_files(language)) {
-      for (const Passage& passage :
-           split_into_passages(llm_resource("notes/" + file + ".md"), file, "kf's notes"))
-        add(passage);
-    }
+    for (const std::string& file : note_files(language)) add_notes(file);
     for (const fs::path& path : documents) {
       for (const Passage& passage : read_documents(path, warnings)) add(passage);
     }
@@ -79,6 +78,20 @@ Retrieval::~Retrieval() = default;
 
 void Retrieval::add(const Passage& passage) {
   index_->run("INSERT INTO passages VALUES (?, ?, ?)", {passage.title, passage.origin, passage.text});
+}
+
+void Retrieval::add_notes(const std::string& file) {
+  for (const Passage& passage : split_into_passages(llm_resource("notes/" + file + ".md"), file, own_notes))
+    add(passage);
+}
+
+void Retrieval::add_library_notes(const std::vector<fs::path>& include) {
+  const auto has_cute = [](const fs::path& folder) {
+    std::error_code ignored;
+    return fs::exists(folder / "cute/tensor.hpp", ignored);
+  };
+  const std::scoped_lock lock(mutex_);
+  if (language_ == Language::cuda && std::ranges::any_of(include, has_cute)) add_notes("cute");
 }
 
 void Retrieval::add_past_winners(Archive& archive, const std::string& own_task) {
@@ -96,7 +109,7 @@ void Retrieval::add_past_winners(Archive& archive, const std::string& own_task) 
     const std::string source = row.text(5);
     if (language_by_text(source) != language_) return;
     winners.push_back(
-        {"The fastest kernel found for " + row.text(0), "past winner",
+        {"The fastest kernel found for " + row.text(0), past_winner,
          fmt::format("{:.4g} us at {} on {}, with the knobs {}.\n\n```\n{}\n```", row.real(4).value_or(0),
                      row.text(1), row.text(2), row.text(3), trim(source))});
   };
@@ -115,15 +128,17 @@ std::vector<Passage> Retrieval::search(std::string_view query, std::size_t max_c
   const auto take = [&](const Database::Row& row) {
     Passage passage{row.text(0), row.text(1), row.text(2)};
     if (found.size() == max_count || passage.text.size() > max_bytes) return;
-    if (passage.origin == "past winner" && std::exchange(has_winner, true)) return;
+    if (passage.origin == past_winner && std::exchange(has_winner, true)) return;
     max_bytes -= passage.text.size();
     found.push_back(std::move(passage));
   };
   const std::scoped_lock lock(mutex_);
-  index_->run(
-      "SELECT title, origin, text FROM passages WHERE passages MATCH ? ORDER BY bm25(passages, 6, 0, 1) "
-      "LIMIT 600",
-      {expression}, take);
+  // BM25 saturates, so no weight makes a title count enough; it is scored again by itself. The user's
+  // documents were chosen for this task, and count double.
+  constexpr const char* best_first = R"sql(
+    SELECT title, origin, text FROM passages WHERE passages MATCH ?
+    ORDER BY (bm25(passages, 6, 0, 1) + 2 * bm25(passages, 1, 0, 0)) * iif(origin IN (?, ?), 1, 2) LIMIT 600)sql";
+  index_->run(best_first, {expression, own_notes, past_winner}, take);
   return found;
 }
 

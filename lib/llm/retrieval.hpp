@@ -31,6 +31,8 @@ class Retrieval {
   Retrieval(Language language, const std::vector<fs::path>& documents, Warnings& warnings);
   ~Retrieval();
 
+  /// Adds the notes on CuTe, if kernels can include it from one of these folders.
+  void add_library_notes(const std::vector<fs::path>& include);
   /// Adds the fastest checked kernel of each task in the archive but `own_task`.
   void add_past_winners(Archive& archive, const std::string& own_task);
 
@@ -41,6 +43,7 @@ class Retrieval {
 
  private:
   void add(const Passage& passage);
+  void add_notes(const std::string& file);
 
   Language language_;
   mutable std::mutex mutex_;

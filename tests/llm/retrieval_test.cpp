@@ -26,6 +26,17 @@ TEST_CASE("a name, a finding or an error finds its note") {
   CHECK(Retrieval(Language::opencl, {}, warnings).search("wgmma").empty());
 }
 
+TEST_CASE("the notes on CuTe come only with its headers") {
+  const TempFolder folder;
+  Warnings warnings;
+  Retrieval notes(Language::cuda, {}, warnings);
+  notes.add_library_notes({folder.path()});
+  CHECK(notes.search("TiledMMA").empty());
+  folder.write("cute/tensor.hpp", "");
+  notes.add_library_notes({folder.path()});
+  CHECK(notes.search("TiledMMA").size() == 2);
+}
+
 TEST_CASE("any text is a query, and the limits hold") {
   Warnings warnings;
   const Retrieval notes(Language::sycl, {}, warnings);

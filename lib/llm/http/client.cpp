@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/clock.hpp"
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
@@ -109,6 +110,9 @@ class Transfer {
     set(CURLOPT_CONNECTTIMEOUT, 10L);
     set(CURLOPT_TCP_KEEPALIVE, 1L);  // A model may think for minutes, and routers drop idle connections.
     if (request.address.is_loopback()) set(CURLOPT_PROXY, "");
+    // libcurl leaves this variable to its callers.
+    if (const auto authorities = environment_value("SSL_CERT_FILE"))
+      set(CURLOPT_CAINFO, authorities->c_str());
     set(CURLOPT_ERRORBUFFER, error_.data());
     set(CURLOPT_HEADERFUNCTION, &receive<&Transfer::take_header>);
     set(CURLOPT_HEADERDATA, this);
