@@ -241,6 +241,12 @@ TEST_CASE("a call is cancelled in mid-stream and between retries") {
   CHECK(http.server.requests().size() == 1);
 }
 
+TEST_CASE("a key in the address is hidden when the server repeats its value alone") {
+  HttpRun http(openai, {http_response(401, "neither in%2Bquery nor in+query")}, "",
+               {.url = "/v1?v=2&key=in%2Bquery"});
+  CHECK(http.run.ask().reply.reason.ends_with(": neither [hidden] nor [hidden]"));
+}
+
 TEST_CASE("a key that comes back, or slips into a prompt, is stored and shown nowhere") {
   const Provider provider = GENERATE(openai, anthropic);
   HttpRun http(

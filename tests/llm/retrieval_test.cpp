@@ -34,7 +34,7 @@ TEST_CASE("the notes on CuTe come only with its headers") {
   CHECK(notes.search("TiledMMA").empty());
   folder.write("cute/tensor.hpp", "");
   notes.add_library_notes({folder.path()});
-  CHECK(notes.search("TiledMMA").size() == 2);
+  CHECK(notes.search("TiledMMA").at(0).title.starts_with("CuTe"));
 }
 
 TEST_CASE("any text is a query, and the limits hold") {
