@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "engine/given_candidate.hpp"
 #include "engine/plugins.hpp"
 #include "search/rewrite/strategy.hpp"
 #include "task/knobs.hpp"
@@ -190,6 +191,11 @@ std::optional<Point> Arm::next() {
   return point;
 }
 
+void Arm::keep_to(const Point& point) {
+  limit_to(1);
+  std::erase_if(archived_, [&](const auto& stored) { return stored.first != point; });
+}
+
 bool Arm::is_exhausted() const {
   const SpaceSize size = space_->size();
   return ran_out_ || taken_.size() >= most_points_ ||
@@ -214,6 +220,19 @@ std::vector<std::unique_ptr<Arm>> make_arms(Session& session, Examiner& examiner
   if (const std::optional<Variant>& start = examiner.runner().references().start) {
     arms.push_back(std::make_unique<Arm>(session, examiner, identity, start->candidate.source().name,
                                          start->candidate, std::vector<Point>{start->point}));
+    if (!session.options().candidate.empty()) arms.front()->keep_to(start->point);
+  }
+  if (!session.options().candidate.empty()) {
+    const Candidate given = candidate_to_tune(session);
+    try {
+      arms.push_back(std::make_unique<Arm>(session, examiner, identity, given.source().name, given,
+                                           std::vector<Point>{default_point(given.knobs())}));
+    } catch (const Error& error) {
+      // Its `require`s may exclude only some of the task's shapes.
+      if (arms.empty() || lab.task.shapes.size() == 1) throw;
+      lab.warnings.add(error.what());
+    }
+    return arms;
   }
   for (const auto& source : find_templates(session.options(), lab.task)) {
     CostModel model(*source, lab);

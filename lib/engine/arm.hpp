@@ -64,6 +64,8 @@ class Arm {
   std::size_t taken_count() const { return taken_.size(); }
   /// From now on the arm counts as exhausted once this many points are taken.
   void limit_to(std::size_t points) { most_points_ = points; }
+  /// Makes it a baseline only: it takes one point, and offers no other from the archive.
+  void keep_to(const Point& point);
   bool is_exhausted() const;
   void tell(const Point& point, const Trial& trial);
   /// The fastest time told so far.

@@ -5,6 +5,7 @@
 #include "base/suggest.hpp"
 #include "engine/engine.hpp"
 #include "engine/final_round.hpp"
+#include "engine/given_candidate.hpp"
 #include "engine/hosting/winner_keeper.hpp"
 #include "engine/output_folder.hpp"
 #include "engine/plugins.hpp"
@@ -146,7 +147,11 @@ Json optimize(const Task& task, const Options& options, Hooks& hooks) {
   prepare_output_folder(options.out);
   const Options prepared = prepare_rewriting(task, with_task_budget(options, task));
   const WinnerKeeper keeper(task, options);
-  Json result = Optimization(with_cutlass(keeper.task(), options), prepared, hooks).run(keeper);
+  // What is on the include path, a model's rewrites may include too.
+  const bool is_users_own = !options.candidate.empty() && options.llm.models.empty();
+  const Task widened =
+      is_users_own ? widen_includes(keeper.task(), options) : with_cutlass(keeper.task(), options);
+  Json result = Optimization(widened, prepared, hooks).run(keeper);
   write_output_folder(options.out, result);
   return result;
 }

@@ -41,6 +41,24 @@ Json list_failures(ShapeSearch& search) {
   return failures;
 }
 
+/// How far each kernel got, by the search's own times, so that one that lost can be judged too.
+Json list_candidates(ShapeSearch& search) {
+  Json candidates = Json::array();
+  for (const auto& arm : search.arms()) {
+    if (arm->is_rewrite()) continue;
+    Json knobs;
+    std::optional<double> best_us;
+    for (const Entry& entry : search.entries()) {
+      if (entry.arm != arm.get() || !entry.trial.time_us || (best_us && *best_us <= *entry.trial.time_us))
+        continue;
+      best_us = entry.trial.time_us;
+      knobs = knobs_to_json(arm->candidate().knobs(), entry.point);
+    }
+    candidates.push_back({{"name", arm->name()}, {"best_us", best_us}, {"knobs", knobs}});
+  }
+  return candidates;
+}
+
 Json describe_times(ShapeSearch& search, const std::optional<Winner>& winner) {
   const Entry* baseline = search.baseline();
   if (winner && winner->is_improved) {
@@ -79,6 +97,7 @@ Json describe_shape(Session& session, ShapeOutcome& shape, Json& certificates) {
                 {"source", nullptr},
                 {"certified", false},
                 {"evaluations", shape.search->entries().size()},
+                {"candidates", list_candidates(*shape.search)},
                 {"failures", list_failures(*shape.search)}});
   if (!shape.error.empty()) entry["error"] = shape.error;
   const std::optional<Variant> variant = variant_to_return(shape);

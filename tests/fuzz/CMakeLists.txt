@@ -21,3 +21,7 @@ foreach(parser text expression task t1 kernel npy signature formula csv)
   add_executable(fuzz_${parser})
   target_link_libraries(fuzz_${parser} PRIVATE parsers)
 endforeach()
+
+add_executable(fuzz_llm fuzz_llm.cpp ../llm/parsers.cpp ../llm/scripted_server.cpp)
+target_include_directories(fuzz_llm PRIVATE ..)
+target_link_libraries(fuzz_llm PRIVATE kf_llm)

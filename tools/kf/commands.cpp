@@ -11,6 +11,7 @@ Command space_command();
 Command replay_command();
 Command init_command();
 Command devices_command();
+Command mcp_command();
 Command serve_command();
 
 std::vector<Command> all_commands() {
@@ -24,6 +25,7 @@ std::vector<Command> all_commands() {
   commands.push_back(replay_command());
   commands.push_back(init_command());
   commands.push_back(devices_command());
+  commands.push_back(mcp_command());
   commands.push_back(serve_command());
   return commands;
 }

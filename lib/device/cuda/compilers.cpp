@@ -38,7 +38,11 @@ class ChoosingCompiler final : public Compiler {
 
  private:
   BuildOutput compile_with_either(const BuildRequest& request) {
-    if (request.compiler == "nvcc") return make_nvcc(scratch_)->compile(request);
+    // NVRTC reads CuTe for seconds before it refuses the host functions in its headers.
+    const bool has_cute =
+        mentions(request.source, "#include <cute/") || mentions(request.source, "#include \"cute/");
+    if (request.compiler == "nvcc" || (request.compiler == "auto" && has_cute))
+      return make_nvcc(scratch_)->compile(request);
     if (!nvrtc_) nvrtc_ = make_nvrtc(scratch_);
     BuildOutput output = nvrtc_->compile(request);
     if (output.ok || request.compiler == "nvrtc" || !nvcc_may_succeed(output.log)) return output;

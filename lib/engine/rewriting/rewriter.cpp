@@ -76,6 +76,7 @@ Rewriter::Rewriter(Session& session, std::vector<ShapeOutcome>& shapes)
       retrieval_(session.lab().device.language, session.options().llm.notes, session.lab().warnings) {
   const Lab& lab = session.lab();
   const LlmOptions& options = session.options().llm;
+  retrieval_.add_library_notes(lab.task.include);
   retrieval_.add_past_winners(lab.archive, lab.task.name);
   if (!options.cutlass.empty()) code_search_.emplace(options.cutlass);
   const ScreeningRules rules{lab.task, session.starting_kernel(), is_audited(lab.task), lab.device.is_cpu};

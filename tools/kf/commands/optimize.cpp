@@ -103,6 +103,7 @@ Command optimize_command() {
               {"time", "TIME",
                "For the whole run, such as 90s or 5m (default 60s, unless --evaluations is given)"},
               {"evaluations", "N", "The most trials, those from the archive included"},
+              {"candidate", "FILE", "Tune this kernel instead; the task's own is then only the baseline"},
               strategy_flag,
               seed_flag,
               {"out", "DIR", "Write the winners' source, certificate.json and result.json here"},

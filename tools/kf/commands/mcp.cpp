@@ -1,0 +1,29 @@
+#include "library.hpp"
+#include "mcp/server.hpp"
+#include "model_flags.hpp"
+
+namespace kf::cli {
+namespace {
+
+Json execute_mcp(const Invocation& invocation) {
+  const Owned<kf_context> context = open_context(invocation.options);
+  const std::string& task = invocation.operands[0];
+  // A task that cannot be read is reported now, to the person who set the server up.
+  if (!task.empty()) call(kf_task_destroy, kf_task_load, context.get(), task.c_str());
+  serve_mcp(Toolbox(context.get(), task));
+  return nullptr;
+}
+
+}  // namespace
+
+Command mcp_command() {
+  return {"mcp",
+          "Offer check, time, profile and tune to a coding agent, over the Model Context Protocol",
+          {{"TASK", "The task for calls that name none", true}},
+          with_run_flags({cutlass_flag}),
+          "It speaks on standard input and output. Give your agent the command: kf mcp",
+          execute_mcp,
+          nullptr};
+}
+
+}  // namespace kf::cli
