@@ -150,6 +150,8 @@ class FinalRound {
           in_phase("confirm", [&] { return examiner_.run_suite(entry.variant(), Depth::leader, stop_); });
       if (suite.failure) return fail(entry, failed_trial(*suite.failure));
     }
+    finalists_.include(entry);
+    if (entry.trial.verdict != Verdict::correct) return fail(entry, Trial(entry.trial));
     const Verdict rival_verdict = baseline().trial.verdict;
     const bool rival_runs = baseline_stands() || rival_verdict == Verdict::wrong;
     const Confirmation confirmation =

@@ -13,7 +13,8 @@ bool dominates(const FinalistFigures& one, const FinalistFigures& other) {
        std::array<std::pair<Measure, Measure>, 3>{{{one.time_us, other.time_us},
                                                    {one.energy_uj, other.energy_uj},
                                                    {one.max_error, other.max_error}}}) {
-    if (!own || !its) continue;
+    if (!own && its) return false;
+    if (!its) continue;
     if (*own > *its) return false;
     is_better |= *own < *its;
   }

@@ -74,6 +74,8 @@ std::string say_work(const Metrics& metrics) {
 std::string say_least_time(const Metrics& metrics) {
   const std::optional<double> least_us = metrics.number("least_time_us");
   if (!least_us || *least_us <= 0) return {};
+  // A kernel that is far quicker than this floor, as a gather is, does not touch all of the task's data.
+  if (*least_us > 1.5 * metrics.number("run_us").value_or(*least_us)) return {};
   const std::string cause = metrics.number("least_compute_us") > metrics.number("least_memory_us")
                                 ? "Its arithmetic takes"
                                 : fmt::format("Moving the task's {} once takes",

@@ -55,6 +55,7 @@ TEST_CASE("the Pareto front keeps whatever is best at some trade-off") {
   CHECK(pareto_front({{30, 9, 0.0}, {10, 5, 1e-3}, {20, 4, 1e-3}, {25, 6, 1e-3}, {10, 5, 1e-2}}) ==
         Indices{1, 2, 0});
   CHECK(pareto_front({{10, {}, 1e-3}, {20, {}, 1e-3}, {30, {}, 1e-6}}) == Indices{0, 2});
+  CHECK(pareto_front({{10, {}, 1e-3}, {20, 4, 1e-3}, {30, 5, {}}}) == Indices{0, 1});
 }
 
 }  // namespace

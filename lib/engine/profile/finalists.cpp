@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/profile/measuring.hpp"
+#include "evaluate/jobs.hpp"
 #include "task/knobs.hpp"
 
 namespace kf {
@@ -94,16 +95,27 @@ void Finalists::weigh(Entry& entry, bool with_energy) {
   session_.progress["phase"] = with_energy ? "energy" : "confirm";
   const CaseResult checked = session_.host().await(
       [&] { return examiner.runner().run(target.variant, target.timed_case(), {}, stop); });
-  // The final round's own checks decide what becomes of it.
+  // The baseline has its own last checks, since it may be all that there is.
+  const bool is_baseline = &entry == search_.baseline();
+  if (checked.failed() && !is_baseline) search_.overturn(entry, failed_trial(checked));
   if (!checked.passed()) return;
   Weighed& weighed = weighed_.emplace_back(Weighed{&entry, {*entry.trial.time_us}});
-  for (const OutputErrors& output : checked.reply.errors)
-    weighed.standing.max_error = std::max(output.max_error, weighed.standing.max_error.value_or(0));
+  // A kernel that is its own reference has an unknown error, not none.
+  if (!is_baseline || examiner.runner().references().is_independent()) {
+    for (const OutputErrors& output : checked.reply.errors)
+      weighed.standing.max_error = std::max(output.max_error, weighed.standing.max_error.value_or(0));
+  }
   if (!with_energy) return;
   Collected energy;
   try {
     energy = session_.host().await([&] { return collect_energy(target, stop); });
+  } catch (const TransientRejection& rejection) {
+    energy.problem = rejection.what();
   } catch (const Rejection& rejection) {
+    if (rejection.verdict == Verdict::fault && !is_baseline) {
+      weighed_.pop_back();
+      return search_.overturn(entry, Trial{rejection.verdict, rejection.what()});
+    }
     energy.problem = rejection.what();
   }
   if (!energy.problem.empty()) {
@@ -115,6 +127,11 @@ void Finalists::weigh(Entry& entry, bool with_energy) {
   }
   weighed.energy = energy.report.run;
   weighed.standing.energy_uj = weighed.energy.metrics.at("energy_uj");
+}
+
+void Finalists::include(Entry& entry) {
+  if (still_stands(entry) && find(entry) == nullptr && !session_.wind_down().stop_requested())
+    weigh(entry, wants_energy(session_.options()) && !lacks_meter_);
 }
 
 const Finalists::Weighed* Finalists::find(const Entry& entry) const {
@@ -141,17 +158,16 @@ bool Finalists::beats_baseline(const Entry& entry) const {
   const Weighed* own = find(entry);
   const Weighed* baseline = find(*search_.baseline());
   if (objective == "time" || own == nullptr || baseline == nullptr || !own->standing.energy_uj) return false;
-  return same_energy_ratio * *objective_cost(own->standing, objective) <
-         objective_cost(baseline->standing, objective);
+  double margin = same_energy_ratio;
+  for (const Weighed* each : {own, baseline}) {
+    if (const auto spread = each->energy.metrics.find("energy_spread"); spread != each->energy.metrics.end())
+      margin = std::max(margin, 1 + spread->second);
+  }
+  return margin * *objective_cost(own->standing, objective) < objective_cost(baseline->standing, objective);
 }
 
 Json Finalists::describe(const Entry& winner) {
-  for (Entry& entry : search_.entries()) {
-    // It is no finalist if those failed, or were not confirmed.
-    if (is_same_trial(entry, winner) && still_stands(entry) && find(entry) == nullptr &&
-        !session_.wind_down().stop_requested())
-      weigh(entry, wants_energy(session_.options()) && !lacks_meter_);
-  }
+  if (is_same_trial(*search_.baseline(), winner)) include(*search_.baseline());
   std::erase_if(weighed_, [](const Weighed& each) { return !still_stands(*each.entry); });
   std::ranges::stable_sort(weighed_, {}, [](const Weighed& each) { return each.standing.time_us; });
   Json described{

@@ -13,6 +13,8 @@ class Finalists {
 
   /// Past `deadline`, it weighs only the fastest and the baseline.
   void weigh(Clock::time_point deadline);
+  /// Weighs one more, unless it is among them. A failure on the way overturns its trial.
+  void include(Entry& entry);
   /// By the objective, the best first. Empty unless energy was measured.
   std::vector<Entry*> preferred() const;
   /// Whether the objective is not time, and by it `entry` beats the baseline beyond noise.

@@ -43,6 +43,7 @@ class SourcePatterns {
       if (is_one_of(word, {"template", "constexpr"})) declare_constants(at);
       if (!is_identifier(word)) continue;
       if (token(at + 1) == "=" && token(at + 2) != "=") steps_[word] = step_of_sum(at + 2);
+      if (is_one_of(token(at + 1), {"/", "%", "&"}) && token(at + 2) == "=") steps_.erase(word);
       if (token(at + 1) == "[") inspect_subscript(at);
     }
     return readings_;
