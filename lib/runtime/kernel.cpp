@@ -15,6 +15,10 @@ bool is_tuned(const SizeEntry* entry) {
   return entry != nullptr && entry->knowledge.load(std::memory_order_relaxed) >= Knowledge::start_won;
 }
 
+void note_if_uncertified(const KnownWinner& winner, const Task& task, Warnings& warnings) {
+  if (!winner.is_certified) warnings.add(describe_uncertified(winner, task));
+}
+
 }  // namespace
 
 HostedKernel::HostedKernel(Task task, KernelSettings settings, std::unique_ptr<KernelWorkshop> workshop)
@@ -58,7 +62,7 @@ Language HostedKernel::choose_language() {
 void HostedKernel::adopt(std::unique_ptr<HostDevice> host) {
   DeviceInfo device = workshop_->identify(host->info());
   if (!start_) {
-    if (const auto source = fallback_source(task_, device.language))
+    if (const auto source = fallback_source(task_, device.language, false))
       start_ = Candidate::parse(*source, task_);
   }
   if (winners_.lacks(device))
@@ -109,11 +113,29 @@ void HostedKernel::load_start(SizeEntry& entry) {
   entry.start = &exact;
 }
 
+void HostedKernel::retire_failed_start() {
+  if (start_failed_ || !winners_.start_has_failed()) return;
+  const std::optional<SourceText> reference = fallback_source(task_, loader_->device().language, true);
+  std::optional<Candidate> stand_in;
+  if (reference) stand_in = Candidate::parse(*reference, task_);
+  std::vector<SizeEntry*> prepared = table_.all();
+  std::erase_if(prepared, [](const SizeEntry* entry) { return entry->start == nullptr; });
+  warnings_.add(fmt::format("the starting kernel was found wrong, so calls that no winner takes {}",
+                            reference ? "get " + reference->name : "are refused"));
+  start_ = std::move(stand_in);
+  start_failed_ = true;
+  // Until the reference is loaded, those calls fail. That is better than a wrong result.
+  first_open_start_ = nullptr;
+  for (SizeEntry* entry : prepared) entry->start = nullptr;
+  for (SizeEntry* entry : prepared) load_start(*entry);
+}
+
 void HostedKernel::install(SizeEntry& entry, const KnownWinner& winner, const std::string& origin) {
   const LoadedKernel* loaded = nullptr;
   if (!winner.is_start) {
     const auto [candidate, point] = revive(winner, task_, loader_->device().language);
     loaded = &loader_->load(candidate, point, named(entry.sizes), origin);
+    note_if_uncertified(winner, task_, warnings_);
   }
   entry.winner = loaded;
   entry.knowledge = winner.is_start ? Knowledge::start_won : Knowledge::winner;
@@ -131,6 +153,7 @@ void HostedKernel::borrow_winner(SizeEntry& entry) {
       if (candidate.unmet_requirement(point, instantiate(task_, sizes), device)) continue;
       entry.winner = &loader_->load(candidate, point, sizes, found->origin);
       entry.knowledge = Knowledge::borrowed;
+      note_if_uncertified(found->winner, task_, warnings_);
       return;
     } catch (const Error& error) {
       // It cannot run at these sizes, and the next may.
@@ -172,6 +195,7 @@ std::size_t HostedKernel::prepare(SizeTable::Key sizes) {
   }
   const std::scoped_lock lock(mutex_);
   if (!host_) open_device();
+  retire_failed_start();
   SizeEntry& entry = table_.add(sizes);
   find_winner(entry);
   try {
@@ -183,8 +207,9 @@ std::size_t HostedKernel::prepare(SizeTable::Key sizes) {
         fmt::format("only the winner runs at {}: {}", describe_sizes(task_, by_name), error.what()));
   }
   if (entry.start == nullptr && entry.winner == nullptr) {
-    fail_input("{}: there is no winner for {}, and the task has no kernel to fall back on", task_.origin,
-               describe_sizes(task_, by_name));
+    fail_input(
+        "{}: there is no winner for {}, and {}", task_.origin, describe_sizes(task_, by_name),
+        start_failed_ ? "the starting kernel was found wrong" : "the task has no kernel to fall back on");
   }
   return scratch_bytes_of(entry);
 }
@@ -196,10 +221,10 @@ std::string HostedKernel::tune(SizeEntry& entry, const std::stop_token& stop) {
     if (is_tuned(&entry)) return {};
   }
   const KernelWorkshop::Tuning tuning = workshop_->tune(named(entry.sizes), *device_, stop);
-  if (!tuning.winner) return tuning.problem;
   const std::scoped_lock lock(mutex_);
-  install(entry, *tuning.winner, "search");
-  return {};
+  if (tuning.winner) install(entry, *tuning.winner, "search");
+  retire_failed_start();
+  return tuning.problem;
 }
 
 void HostedKernel::choose_start(const Call& call, const SizeEntry* entry, std::optional<Work>& work) const {
@@ -231,6 +256,9 @@ void HostedKernel::choose_start(const Call& call, const SizeEntry* entry, std::o
     fail_input("no loaded kernel of {} takes this call at {}{}: {}", task_.name, sizes,
                exact != nullptr ? "" : ", for which kf_kernel_prepare was not called", *refusal.subject);
   }
+  if (start_failed_)
+    fail_input("no winner of {} takes this call at {}, and the starting kernel was found wrong", task_.name,
+               sizes);
   fail_input("no loaded kernel of {} takes this call at {}; {}", task_.name, sizes,
              entry != nullptr && entry->winner != nullptr
                  ? "the winner was not checked with such arguments, and no starting kernel runs here"

@@ -56,6 +56,7 @@ class HostedKernel {
   void open_device();
   Sizes named(SizeTable::Key sizes) const;
   void load_start(SizeEntry& entry);
+  void retire_failed_start();
   void find_winner(SizeEntry& entry);
   void install(SizeEntry& entry, const KnownWinner& winner, const std::string& origin);
   void borrow_winner(SizeEntry& entry);
@@ -80,6 +81,7 @@ class HostedKernel {
 
   std::atomic<const DeviceInfo*> device_ = nullptr;  ///< Set once `host_` and `loader_` are.
   std::atomic<const OpenStart*> first_open_start_ = nullptr;
+  std::atomic<bool> start_failed_ = false;
   SizeTable table_;
   std::atomic<std::uint64_t> unrecorded_launches_ = 0;
   std::unique_ptr<MissHandler> misses_;  ///< Last, so that its thread ends first.

@@ -370,8 +370,8 @@ Recipe make_recipe(const Task& task, const Candidate& candidate, const Point& po
   return RecipeMaker(task, candidate, point, instance, device).make(openness);
 }
 
-std::optional<SourceText> fallback_source(const Task& task, Language language) {
-  if (task.kernel) return task.kernel;
+std::optional<SourceText> fallback_source(const Task& task, Language language, bool start_failed) {
+  if (task.kernel && !start_failed) return task.kernel;
   if (task.reference.kernel || task.operation_json.empty()) return task.reference.kernel;
   return operation_reference(Json::parse(task.operation_json), language);
 }

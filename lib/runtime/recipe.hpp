@@ -116,8 +116,9 @@ enum class Openness : std::uint8_t { scalars, sizes, sizes_and_device };
 Recipe make_recipe(const Task& task, const Candidate& candidate, const Point& point, const Instance& instance,
                    const DeviceInfo& device, Openness openness);
 
-/// The kernel that takes every call which no winner does: the task's own, or else its reference.
-std::optional<SourceText> fallback_source(const Task& task, Language language);
+/// The kernel that takes every call which no winner does: the task's own unless that is known to be wrong, or
+/// else its reference.
+std::optional<SourceText> fallback_source(const Task& task, Language language, bool start_failed);
 
 /// The default knob values, or where a `require` excludes those, the stand-ins that a search starts from.
 Point starting_point(const Candidate& candidate, const Instance& instance, const DeviceInfo& device);

@@ -25,6 +25,8 @@ class WinnerSource {
   std::optional<Language> language() const;
   bool lacks(const DeviceInfo& device) const { return locked_ && locked_->find(device) == nullptr; }
 
+  bool start_has_failed() const { return (locked_ && locked_->start_failed) || store_.start_has_failed(); }
+
   std::optional<Found> find(const DeviceInfo& device, const Sizes& shape) const;
   /// The shapes whose winners' checks reached as far as `sizes`, the nearest first.
   std::vector<Sizes> shapes_near(const DeviceInfo& device, const Sizes& sizes) const;

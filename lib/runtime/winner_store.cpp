@@ -22,8 +22,10 @@ void append_shape(const Database::Row& row, std::vector<Sizes>& shapes) {
 
 }  // namespace
 
-WinnerStore::WinnerStore(Archive& archive, const Task& task)
-    : archive_(archive), task_key_(sha256(dump(fingerprint_of(task)))) {
+WinnerStore::WinnerStore(Archive& archive, const Task& task) : archive_(archive) {
+  Fingerprint parts = fingerprint_of(task);
+  parts.erase(size_order_part);
+  task_key_ = sha256(dump(parts));
   std::set<std::string> names(task.size_names.begin(), task.size_names.end());
   for (const Argument& argument : task.arguments) names.insert("argument " + argument.name);
   miss_key_ = hash_parts({task.name, dump(names)});
@@ -72,6 +74,14 @@ void WinnerStore::forget(const DeviceInfo& device, const Sizes& shape) const {
     database.run("DELETE FROM winners WHERE task_key = ? AND device = ? AND shape = ?",
                  {task_key_, device_column(device), dump(shape)});
   });
+}
+
+void WinnerStore::note_failed_start() const {
+  archive_.store_memory("failed start " + task_key_, "yes");
+}
+
+bool WinnerStore::start_has_failed() const {
+  return !archive_.memory("failed start " + task_key_).empty();
 }
 
 bool WinnerStore::record_miss(const Sizes& sizes) const {

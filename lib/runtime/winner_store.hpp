@@ -25,6 +25,10 @@ class WinnerStore {
   bool store(const DeviceInfo& device, const Record& record) const;
   void forget(const DeviceInfo& device, const Sizes& shape) const;
 
+  /// That the starting kernel, as it is now, disagreed with the reference or faulted.
+  void note_failed_start() const;
+  bool start_has_failed() const;
+
   bool record_miss(const Sizes& sizes) const;
   /// In the order first recorded. They outlast changes to the task, other than to its name and arguments.
   std::vector<Sizes> missed_sizes() const;

@@ -215,6 +215,21 @@ TEST_CASE("threads launch on while each missed size is tuned once and swapped in
   CHECK(misses[2]["reason"] == "broken");
 }
 
+TEST_CASE("a starting kernel that a search finds wrong takes no further call") {
+  Rig rig(toy_source, toy_args);
+  rig.on_tune = [&](const Sizes& shape, const std::stop_token&) -> KernelWorkshop::Tuning {
+    WinnerStore(rig.archive, rig.task).note_failed_start();
+    return {rig.winner(shape.at("N"), {{"BLOCK", 128}})};
+  };
+  const auto kernel = rig.open({.on_miss = OnMiss::tune});
+  prepare(*kernel, 256);
+  kernel->launch(ToyCall(100).call());
+  REQUIRE(kernel->wait(60));
+  kernel->launch(ToyCall(100).call());
+  CHECK_THROWS_WITH(kernel->launch(ToyCall(256).call()), ContainsSubstring("found wrong"));
+  CHECK_THROWS_WITH(prepare(*rig.open(), 256), ContainsSubstring("found wrong"));
+}
+
 TEST_CASE("destroying a kernel ends its search and keeps its misses") {
   Rig rig(toy_source, toy_args);
   rig.on_tune = [](const Sizes&, const std::stop_token& stop) -> KernelWorkshop::Tuning {

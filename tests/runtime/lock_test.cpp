@@ -97,6 +97,9 @@ TEST_CASE("a lock that was edited, merged badly or is something else is refused,
            {"\"BLOCK\": 128", "\"BLOCK\": 64", "changed after it was checked"},
            {"{\"N\": 8}", "{\"N\": 9}", "changed after it was checked"},
            {"\"f32\"", "\"f64\"", "changed after it was checked"},
+           {"\"ARCH\": 90", "\"ARCH\": 80", "changed after it was checked"},
+           {"\"cuda\"", "\"opencl\"", "changed after it was checked"},
+           {"\"start\"", "\"other\"", "changed after it was checked"},
            {"int second;", "int third;", "the text of kernel.cu was changed"},
            {"\"name\": \"part.h\"", "\"name\": \"../part.h\"", "with no folder"},
            {"\"kf_lock\": 1", "\"kf_lock\": 2", "upgrade kf"},
@@ -137,6 +140,20 @@ TEST_CASE("staleness names each thing that changed, and nothing else") {
     rig.edit(file, from, to);
     CHECK(describe_changes(before, fingerprint_of(load_task(rig.root / "toy.json"))) == changes);
   }
+}
+
+TEST_CASE("data files and the order of the sizes count towards staleness") {
+  const LockRig rig;
+  Task task = rig.task;
+  task.size_names = {"N", "M"};
+  task.arguments[0].file = rig.root / "x [1].npy";
+  task.reference.files["y"] = rig.root / "y-{N}.npy";
+  for (const char* name : {"x [1].npy", "y-8.npy"}) write_file(rig.root / name, "before");
+  const Fingerprint before = fingerprint_of(task);
+  for (const char* name : {"x [1].npy", "y-8.npy"}) write_file(rig.root / name, "after");
+  task.size_names = {"M", "N"};
+  CHECK(describe_changes(before, fingerprint_of(task)) ==
+        "data of y changed, order of the sizes changed, reference data of y changed");
 }
 
 TEST_CASE("an exported kernel holds each header once, with its knobs put in") {

@@ -69,6 +69,7 @@ class LocalWorkshop final : public KernelWorkshop {
   }
 
   Tuning tune(const Sizes& shape, const DeviceInfo& device, const std::stop_token& stop) override {
+    require_same_files();
     Task task = task_;
     task.shapes = {shape};
     Options options = options_;
@@ -81,6 +82,7 @@ class LocalWorkshop final : public KernelWorkshop {
     });
     const Json outcome = optimize(task, options, hooks)["shapes"][0];
     if (stop.stop_requested()) fail_cancelled();
+    require_same_files();
     if (outcome.contains("disturbed"))
       return {.problem = "the device was too busy for times to be trusted, so no winner was chosen"};
     const std::optional<WinnerStore::Record> stored = WinnerStore(archive_, task_).find(device, shape);
@@ -95,11 +97,18 @@ class LocalWorkshop final : public KernelWorkshop {
   }
 
  private:
+  /// A search reads the files again, and must be of the task that the host is launching.
+  void require_same_files() const {
+    if (const std::string changes = describe_changes(inputs_, fingerprint_of(task_)); !changes.empty())
+      fail_input("{} since the kernel was created", changes);
+  }
+
   std::unique_ptr<Evaluator> pool() const {
     return make_local_pool(options_.worker_path, 1, options_.libraries);
   }
 
   Task task_;
+  Fingerprint inputs_ = fingerprint_of(task_);
   Options options_;
   Warnings warnings_;
   Archive archive_;

@@ -18,6 +18,10 @@ namespace {
 KnownWinner known_winner_of(Session& session, const ShapeOutcome& shape) {
   const Variant variant = shape.winner->entry.variant();
   const Certification& certification = shape.winner->certification;
+  const Candidate& candidate = variant.candidate;
+  if (!candidate.headers().empty() &&
+      Candidate::parse(candidate.source(), session.lab().task).hash() != candidate.hash())
+    fail_input("a header of {} changed during the search", candidate.source().name);
   return {shape.search->examiner().shape(), store_source(variant.candidate.source(), session.lab().task),
           knobs_to_json(variant.candidate.knobs(), variant.point),
           !shape.winner->is_improved && session.starting_kernel(), certification.skipped_because.empty()};
@@ -97,24 +101,47 @@ bool replaces_locked(Session& session, const ShapeOutcome& shape, const KnownWin
   }
 }
 
-/// Makes `entry` that of this task as it is now. Returns what that cost, if anything.
-std::string renew_entry(LockedTask& entry, LockedTask fresh, const DeviceInfo& device) {
+bool is_start_wrong(Session& session, const ShapeOutcome& shape) {
+  const Entry* start = session.starting_kernel() ? shape.search->baseline() : nullptr;
+  return start != nullptr && !start->trial.is_transient &&
+         (start->trial.verdict == Verdict::wrong || start->trial.verdict == Verdict::fault);
+}
+
+/// Null if the lock has none for the task as it is now.
+const KnownWinner* find_locked(const Lock& lock, const Task& task, const Fingerprint& inputs,
+                               const DeviceInfo& device, const Sizes& shape) {
+  const auto entry = lock.find(task.name);
+  const LockedDevice* locked =
+      entry != lock.end() && entry->second.inputs == inputs ? entry->second.find(device) : nullptr;
+  return locked != nullptr && locked->winners.contains(shape) ? &locked->winners.at(shape) : nullptr;
+}
+
+/// Makes `entry` that of this task as it is now. Returns what that cost beyond `renewed`, if anything.
+std::string renew_entry(LockedTask& entry, LockedTask fresh, const Task& task, const DeviceInfo& device,
+                        const std::vector<KnownWinner>& renewed) {
   const std::string changes = describe_changes(entry.inputs, fresh.inputs);
-  std::vector<std::string> others;
+  std::vector<std::string> lost;
   for (const LockedDevice& each : entry.devices) {
-    if (&each != entry.find(device)) others.push_back(each.info.name);
+    for (const auto& [shape, winner] : each.winners) {
+      if (&each != entry.find(device) || std::ranges::count(renewed, shape, &KnownWinner::shape) == 0)
+        lost.push_back(fmt::format("{} on {}", describe_sizes(task, shape), each.info.name));
+    }
   }
-  if (changes.empty()) fresh.devices = std::move(entry.devices);
+  if (changes.empty()) {
+    fresh.devices = std::move(entry.devices);
+    fresh.start_failed = entry.start_failed;
+  }
   if (fresh.file.empty()) fresh.file = entry.file;
   entry = std::move(fresh);
-  if (changes.empty() || others.empty()) return {};
-  return fmt::format("{}, so the lock's winners for {} were dropped; tune there again", changes,
-                     fmt::join(others, ", "));
+  if (changes.empty() || lost.empty()) return {};
+  return fmt::format("{}, so the lock's winners for {} were dropped; tune those again", changes,
+                     fmt::join(lost, ", "));
 }
 
 }  // namespace
 
-WinnerKeeper::WinnerKeeper(const Task& task, const Options& options) : task_(task), options_(options) {
+WinnerKeeper::WinnerKeeper(const Task& task, const Options& options)
+    : task_(task), options_(options), inputs_(fingerprint_of(task)) {
   if (options.tunes_missed) add_missed_shapes();
   if (options.lock.empty()) return;
   const LockedTask fresh = make_locked_task(task, options.lock);
@@ -141,54 +168,77 @@ void WinnerKeeper::add_missed_shapes() {
   }
 }
 
-Json WinnerKeeper::keep_in_lock(Session& session, std::vector<ShapeOutcome>& shapes, Json& warnings) const {
+Json WinnerKeeper::keep_in_lock(Session& session, const std::vector<const ShapeOutcome*>& settled,
+                                bool start_failed, Json& warnings) const {
   const DeviceInfo& device = session.lab().device;
-  const LockedTask fresh = make_locked_task(task_, options_.lock);
+  const auto locked_in = [&](const Lock& lock, const Sizes& shape) {
+    return find_locked(lock, task_, inputs_, device, shape);
+  };
   // Timing comes before the update, during which other processes wait.
   const Lock before = read_lock_if_any(options_.lock);
-  const auto entry = before.find(task_.name);
-  const LockedDevice* locked =
-      entry != before.end() && entry->second.inputs == fresh.inputs ? entry->second.find(device) : nullptr;
   std::vector<KnownWinner> winners;
   Json kept = Json::array();
-  for (const ShapeOutcome& shape : shapes) {
-    if (!shape.winner) continue;
-    KnownWinner winner = known_winner_of(session, shape);
+  for (const ShapeOutcome* shape : settled) {
+    KnownWinner winner = known_winner_of(session, *shape);
     if (!winner.is_start && !winner.is_certified && options_.certify) continue;
-    const KnownWinner* earlier = locked != nullptr && locked->winners.contains(winner.shape)
-                                     ? &locked->winners.at(winner.shape)
-                                     : nullptr;
-    if (earlier == nullptr || replaces_locked(session, shape, winner, *earlier)) {
+    const KnownWinner* earlier = locked_in(before, winner.shape);
+    if (earlier == nullptr || (earlier->is_start && start_failed) ||
+        replaces_locked(session, *shape, winner, *earlier)) {
       winners.push_back(std::move(winner));
     } else if (!is_same_kernel(winner, *earlier)) {
       kept.push_back(
           {{"shape", earlier->shape}, {"candidate", earlier->source.name}, {"knobs", earlier->knobs}});
     }
   }
-  const std::optional<SourceText> start = fallback_source(task_, device.language);
+  const LockedTask fresh = make_locked_task(task_, options_.lock);
+  if (fresh.inputs != inputs_) fail_input("{} during the search", describe_changes(inputs_, fresh.inputs));
+  bool is_overtaken = false;
   const bool is_changed = update_lock(options_.lock, [&](Lock& lock) {
-    if (winners.empty() && locked == nullptr) return;
-    if (const std::string loss = renew_entry(lock[task_.name], fresh, device); !loss.empty())
+    is_overtaken = std::ranges::any_of(winners, [&](const KnownWinner& winner) {
+      const KnownWinner* then = locked_in(before, winner.shape);
+      const KnownWinner* now = locked_in(lock, winner.shape);
+      return now != nullptr && (then == nullptr || !is_same_kernel(*then, *now));
+    });
+    if (is_overtaken ||
+        (winners.empty() && !(lock.contains(task_.name) && lock[task_.name].inputs == inputs_)))
+      return;
+    LockedTask& entry = lock[task_.name];
+    if (const std::string loss = renew_entry(entry, fresh, task_, device, winners); !loss.empty())
       warnings.push_back(loss);
-    LockedDevice& own = lock[task_.name].at(device);
-    if (start) own.start = store_source(*start, task_);
-    for (const KnownWinner& winner : winners) own.winners[winner.shape] = winner;
+    for (const KnownWinner& winner : winners) entry.at(device).winners[winner.shape] = winner;
+    entry.start_failed |= start_failed;
+    for (LockedDevice& each : entry.devices) {
+      const std::optional<SourceText> start = fallback_source(task_, each.info.language, entry.start_failed);
+      each.start = start ? std::optional(store_source(*start, task_)) : std::nullopt;
+    }
   });
+  if (is_overtaken) return nullptr;
   return {{"file", options_.lock.string()}, {"changed", is_changed}, {"kept", kept}};
 }
 
 void WinnerKeeper::keep(Session& session, std::vector<ShapeOutcome>& shapes, Json& result) const {
   try {
+    // What is stored is read from the disk, and must be what was checked.
+    if (const std::string changes = describe_changes(inputs_, fingerprint_of(task_)); !changes.empty())
+      fail_input("{} during the search", changes);
     const WinnerStore store(session.lab().archive, task_);
+    std::vector<const ShapeOutcome*> settled;
+    bool start_failed = false;
     for (std::size_t index = 0; index < shapes.size(); ++index) {
       const ShapeOutcome& shape = shapes[index];
+      start_failed |= is_start_wrong(session, shape);
       if (!shape.winner) continue;
       const bool is_cut_short = session.wind_down().stop_requested() && !shape.winner->is_improved;
       const bool is_disturbed = !is_cut_short && was_disturbed(session, shape);
       if (is_disturbed) result["shapes"][index]["disturbed"] = true;
+      if (!is_cut_short && !is_disturbed) settled.push_back(&shape);
       keep_in_archive(session, store, shape, !is_cut_short && !is_disturbed);
     }
-    if (!options_.lock.empty()) result["lock"] = keep_in_lock(session, shapes, result["warnings"]);
+    if (start_failed) store.note_failed_start();
+    Json outcome;
+    while (!options_.lock.empty() && outcome.is_null())
+      outcome = keep_in_lock(session, settled, start_failed, result["warnings"]);
+    if (!outcome.is_null()) result["lock"] = std::move(outcome);
   } catch (const Error& error) {
     result["warnings"].push_back(fmt::format("the winners were not saved: {}", error.what()));
     if (!options_.lock.empty())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/result.hpp"
+#include "runtime/lock/fingerprint.hpp"
 
 namespace kf {
 
@@ -18,10 +19,13 @@ class WinnerKeeper {
 
  private:
   void add_missed_shapes();
-  Json keep_in_lock(Session& session, std::vector<ShapeOutcome>& shapes, Json& warnings) const;
+  /// Null if another run changed these shapes' winners meanwhile, in which case nothing was written.
+  Json keep_in_lock(Session& session, const std::vector<const ShapeOutcome*>& settled, bool start_failed,
+                    Json& warnings) const;
 
   Task task_;
   const Options& options_;
+  Fingerprint inputs_;  ///< As they were before the search.
 };
 
 }  // namespace kf

@@ -95,6 +95,11 @@ class Export {
   }
 
   void add_launchers(const std::string& name, const LockedTask& locked) {
+    if (locked.start_failed) {
+      warnings_.push_back(
+          fmt::format("the starting kernel of {} was found wrong, so calls that no winner takes {}", name,
+                      locked.devices.front().start ? "get the reference" : "are refused"));
+    }
     std::map<Language, std::vector<const LockedDevice*>> by_language;
     for (const LockedDevice& device : locked.devices) by_language[device.info.language].push_back(&device);
     for (const auto& [language, devices] : by_language) {

@@ -1,10 +1,15 @@
 #include "runtime/lock/fingerprint.hpp"
 
 #include <fmt/ranges.h>
+#include <glob.h>
+
+#include <memory>
+#include <set>
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "task/headers.hpp"
+#include "task/words.hpp"
 
 namespace kf {
 namespace {
@@ -14,6 +19,33 @@ constexpr const char* whole_contract = "task";
 
 std::string shortened(const std::string& hash) {
   return hash.substr(0, 12);
+}
+
+/// Of every file that a path with {NAME} in it could stand for, since the shapes are free to change.
+std::string hash_data_files(const std::string& path) {
+  std::string pattern;
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    const std::size_t name_bytes = leading_word(std::string_view(path).substr(at + 1)).size();
+    if (path[at] == '{' && name_bytes > 0 && path[at + 1 + name_bytes] == '}') {
+      pattern += "[0-9]*";
+      at += name_bytes + 1;
+    } else {
+      pattern += std::string_view("*?[\\").find(path[at]) == std::string_view::npos ? "" : "\\";
+      pattern += path[at];
+    }
+  }
+  glob_t found{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, ::globfree);
+  ::glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found);
+  std::set<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  files.insert(path);
+  Hasher hasher;
+  std::error_code ignored;
+  for (const std::string& file : files) {
+    if (fs::is_regular_file(file, ignored))
+      stream_file(file, [&](std::string_view piece) { hasher.update(piece); });
+  }
+  return shortened(hasher.finish());
 }
 
 }  // namespace
@@ -36,6 +68,15 @@ Fingerprint fingerprint_of(const Task& task) {
   add("operation", [&](Task& part) { part.operation_json = task.operation_json; });
   add("precision", [&](Task& part) { part.precision = task.precision; });
   add("tolerance", [&](Task& part) { part.tolerance = task.tolerance; });
+  for (const Argument& argument : task.arguments) {
+    if (!argument.file.empty()) parts["data of " + argument.name] = hash_data_files(argument.file);
+  }
+  for (const auto& [name, path] : task.reference.files)
+    parts["reference data of " + name] = hash_data_files(path);
+  for (const auto& [name, stated] : task.reference.stated) {
+    if (!stated.file.empty()) parts["reference data of " + name] = hash_data_files(stated.file);
+  }
+  if (task.size_names.size() > 1) parts[size_order_part] = shortened(sha256(dump(task.size_names)));
   if (!task.flags.empty()) parts["flags"] = shortened(sha256(dump(task.flags)));
   if (task.compiler != CompilerChoice::automatic) parts["compiler"] = shortened(sha256(dump(task.compiler)));
   if (!task.kernel) return parts;

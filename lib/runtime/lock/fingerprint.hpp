@@ -11,6 +11,10 @@ namespace kf {
 /// The task's name, place and shapes are not among them.
 using Fingerprint = std::map<std::string, std::string>;
 
+/// Calls give their sizes by position, so a lock's launcher depends on their order. A winner does not.
+constexpr const char* size_order_part = "order of the sizes";
+
+/// Reads the task's headers and data files as they are now.
 Fingerprint fingerprint_of(const Task& task);
 /// Such as "kernel softmax.cu changed, argument bias was added". Empty if nothing did.
 std::string describe_changes(const Fingerprint& before, const Fingerprint& now);

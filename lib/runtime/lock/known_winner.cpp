@@ -5,6 +5,11 @@
 
 namespace kf {
 
+std::string describe_uncertified(const KnownWinner& winner, const Task& task) {
+  return fmt::format("the winner of {} at {} is not certified; tune it again without --no-certify", task.name,
+                     describe_sizes(task, winner.shape));
+}
+
 Json winner_to_json(const KnownWinner& winner) {
   Json json{{"shape", winner.shape}, {"source", winner.source.id()}, {"knobs", winner.knobs}};
   if (winner.is_start) json["improved"] = false;

@@ -13,6 +13,9 @@ struct KnownWinner {
   bool is_certified = true;
 };
 
+/// A warning for whoever uses a winner that is not certified.
+std::string describe_uncertified(const KnownWinner& winner, const Task& task);
+
 /// `source` is written as its id alone.
 Json winner_to_json(const KnownWinner& winner);
 KnownWinner winner_from_json(const JsonField& field, StoredSource source);

@@ -30,10 +30,15 @@ fs::path real_lock_path(const fs::path& path) {
 }
 
 /// Ties a winner's line to all that was checked, so that an edit or a bad merge cannot pass as verified.
-std::string seal_of(const LockedTask& task, const DeviceInfo& device, const KnownWinner& winner) {
+std::string seal_of(const LockedTask& task, const LockedDevice& device, const KnownWinner& winner) {
   // Tools that sort a file's keys do no harm.
   const auto sorted = [](const Json& json) { return nlohmann::json(json).dump(); };
-  return hash_parts({dump(task.inputs), sorted(task.interface), device.name, sorted(winner_to_json(winner))})
+  const DeviceInfo& info = device.info;
+  const std::string setting = fmt::format("{} {} {} {} {} {} {}", to_string(info.language), info.arch,
+                                          info.sm_count, info.max_shared_bytes, info.max_threads,
+                                          task.start_failed, device.start ? device.start->id() : "");
+  return hash_parts(
+             {dump(task.inputs), sorted(task.interface), info.name, setting, sorted(winner_to_json(winner))})
       .substr(0, 8);
 }
 
@@ -54,7 +59,7 @@ LockedDevice read_locked_device(const JsonField& field, const LockedTask& task, 
   if (const auto start = field.find("start")) device.start = source_at(*start);
   for (const JsonField& item : field.items_at("winners")) {
     KnownWinner winner = winner_from_json(item, source_at(item.at("source")));
-    if (item.at("seal").text() != seal_of(task, device.info, winner)) {
+    if (item.at("seal").text() != seal_of(task, device, winner)) {
       item.fail(
           "this winner, or its task's entry, was changed after it was checked; restore the file, or "
           "delete the winner's line and run kf optimize --lock again");
@@ -69,6 +74,7 @@ LockedTask read_locked_task(const JsonField& field) {
   if (const auto file = field.find("file")) task.file = file->text();
   for (const auto& [name, hash] : field.at("inputs").members()) task.inputs[name] = hash.text();
   task.interface = field.at("interface").json();
+  task.start_failed = field.json().value("start_failed", Json()) == true;
   SourcesById sources;
   for (const JsonField& item : field.items_at("sources"))
     sources[item.at("id").text()] = source_from_json(item);
@@ -98,6 +104,7 @@ Lock parse_lock(const std::string& text, const fs::path& path) {
 Json locked_task_to_json(const LockedTask& task) {
   Json json = Json::object();
   if (!task.file.empty()) json["file"] = task.file;
+  if (task.start_failed) json["start_failed"] = true;
   SourcesById sources;
   for (const LockedDevice& device : task.devices) {
     Json entry{{"name", device.info.name},
@@ -110,7 +117,7 @@ Json locked_task_to_json(const LockedTask& task) {
     if (device.start) entry["start"] = sources.try_emplace(device.start->id(), *device.start).first->first;
     for (const auto& [shape, winner] : device.winners) {
       sources.try_emplace(winner.source.id(), winner.source);
-      entry["winners"].emplace_back(winner_to_json(winner))["seal"] = seal_of(task, device.info, winner);
+      entry["winners"].emplace_back(winner_to_json(winner))["seal"] = seal_of(task, device, winner);
     }
     json["devices"].push_back(std::move(entry));
   }

@@ -22,6 +22,7 @@ struct LockedTask {
   Fingerprint inputs;
   Json interface;  ///< What a launcher needs of the task, in the form of a task file.
   std::vector<LockedDevice> devices;
+  bool start_failed = false;  ///< The starting kernel was found wrong, so no device falls back on it.
 
   const LockedDevice* find(const DeviceInfo& device) const;
   /// Adds the device if need be.
