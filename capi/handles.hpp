@@ -53,7 +53,7 @@ kf_status produce(Handle** out, kf_error** error, const Make& make) noexcept {
   return guard(error, [&] {
     if (out == nullptr) fail_input("out is null");
     *out = nullptr;
-    *out = new Handle{make()};
+    *out = new Handle{make()};  // NOLINT(bugprone-unhandled-exception-at-new): guard catches it.
   });
 }
 

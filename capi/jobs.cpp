@@ -1,8 +1,8 @@
 #include "calls.hpp"
 #include "engine/devices.hpp"
 #include "engine/engine.hpp"
-#include "engine/several_devices.hpp"
 #include "engine/plugins.hpp"
+#include "engine/several_devices.hpp"
 #include "search/replay.hpp"
 
 using namespace kf;

@@ -54,7 +54,7 @@ def tidy_commands(folders: list[str]) -> list[list[str]]:
         unit.parent.mkdir(exist_ok=True)
         unit.write_text("".join(f'#include "{path}"\n' for path in paths))
         # A file that this build leaves out, such as a fuzzer, is read as the engine's are.
-        options = flags.get(paths[0], flags[ROOT / "lib/engine/optimize.cpp"])
+        options = flags.get(paths[0], [*flags[ROOT / "lib/engine/optimize.cpp"], f"-I{ROOT / 'tests'}"])
         own_files = f"^{re.escape(str(ROOT))}/({'|'.join(SOURCE_FOLDERS)})/"
         settings = [f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter={own_files}", "--quiet"]
         # libstdc++ 12's stable_sort uses a function that it deprecates itself.

@@ -4,13 +4,14 @@ import ctypes as c
 import json
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
 
 sys.path.append(str(Path(__file__).parents[1] / "templates"))
-from timing import Timer
+from timing import Timer  # type: ignore[import-not-found]
 
 TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 
@@ -72,7 +73,7 @@ def compare_shape(shape: Any, interface: Any, exported: Any, library: c.CDLL, ke
     handle = c.c_void_p()
     check(exported("create")(c.byref(handle)))
     flat = [handle, *map(c.c_int64, sizes), *by_value, c.c_void_p(scratch.data_ptr()), needed, None]
-    runs = {
+    runs: dict[str, Callable[[], object]] = {
         "library": lambda: check(library.kf_kernel_launch(kernel, call, None)),
         "exported": lambda: check(exported("launch")(*flat)),
     }

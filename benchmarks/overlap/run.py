@@ -1,8 +1,8 @@
 """How far model calls, compiles and trials overlap, and what share of a run is kf's own bookkeeping.
 
-A script stands in for the model: after --latency seconds it answers with a new variant of the kernel. The baseline
-is the same run with one question and one compile at a time. Bookkeeping is all the processor time of the kf process
-itself, on all its threads; kernels are compiled and run in other processes.
+A script stands in for the model: after --latency seconds it answers with a new variant of the kernel. The
+baseline is the same run with one question and one compile at a time. Bookkeeping is all the processor time of
+the kf process itself, on all its threads; kernels are compiled and run in other processes.
 """
 
 import argparse

@@ -58,14 +58,12 @@ def planted(programs: Programs, record: Path | None) -> None:
             f"{flawed['task']:32} place {places[-1]:2}  twin {'clean' if is_clean else 'FLAGGED'}  "
             f"likely {likely:6.2f}x  real {flawed['time_us'] / twin['time_us']:6.2f}x"
         )
-    print(
-        f"{profiles[0]['device']}: of {len(places)} flaws, {sum(place <= 3 for place in places)} in the top three"
-    )
+    in_top_three = sum(place <= 3 for place in places)
+    print(f"{profiles[0]['device']}: of {len(places)} flaws, {in_top_three} in the top three")
     print(f"{places.count(1)} first; {clean} twins clean")
     warm_s = [profile["profile_s"] for profile in profiles[1:] if profile["time_us"] < 200]
-    print(
-        f"a warm profile, compiling included: median {statistics.median(warm_s):.3f} s, most {max(warm_s):.3f} s"
-    )
+    median_s = statistics.median(warm_s)
+    print(f"a warm profile, compiling included: median {median_s:.3f} s, most {max(warm_s):.3f} s")
     if record:
         keys = ("task", "shape", "device", "measurements")
         lines = [json.dumps({key: each[key] for key in keys}, separators=(",", ":")) for each in profiles]
@@ -110,7 +108,8 @@ def objective(programs: Programs) -> None:
         words = ("--objective", "energy", "--evaluations", evaluations, "--no-certify", "--no-profile")
         shape = programs.kf("optimize", HERE / f"{name}.json", *words)["shapes"][0]
         for each in shape["finalists"]:
-            figures = f"{each['time_us']:8.1f} us {each['energy_uj']:9.0f} uJ ({each['total_energy_uj']:.0f} in all)"
+            figures = f"{each['time_us']:8.1f} us {each['energy_uj']:9.0f} uJ"
+            figures += f" ({each['total_energy_uj']:.0f} in all)"
             print(f"  {'*' if each['winner'] else ' '} {figures} {each['candidate']} {each['knobs']}")
         saved = 1 - shape["energy"]["best_uj"] / shape["energy"]["fastest_uj"]
         print(f"{name}: {saved:.1%} less energy for {shape['energy']['time_over_fastest'] - 1:.1%} more time")

@@ -1,8 +1,8 @@
 """How much a model's rewrites gain over a plain kernel's own knob-tuned best.
 
-Each task is rewritten; then every combination of the plain kernel's knobs is tried, and the two winners are timed in
-turns on the same inputs. With the default `folder:` model, run this again on the same --work folder each time the
-prompts there have been answered.
+Each task is rewritten; then every combination of the plain kernel's knobs is tried, and the two winners are
+timed in turns on the same inputs. With the default `folder:` model, run this again on the same --work folder
+each time the prompts there have been answered.
 """
 
 import argparse
@@ -34,7 +34,7 @@ def optimize(options: argparse.Namespace, name: str, kind: str, flags: list[str]
 
 
 def race_tuned(options: argparse.Namespace, name: str, winner: str) -> Any:
-    """Times the winner in turns with the plain kernel at its best knobs; the median of three sets of inputs."""
+    """Times the winner in turns with the tuned plain kernel; the median of three sets of inputs."""
     tuned = optimize(options, name, "tuned", ["--strategy=exhaustive", "--evaluations=1000", "--no-certify"])
     if not tuned:
         return None

@@ -51,6 +51,8 @@ Json check_shapes(Session& session, const SourceText& source) {
     }
     session.progress.update({{"phase", "certify"}, {"shape", shape}});
     const Certification found = session.host().await([&] { return examine(session, *examiner, variant); });
+    if (found.failure && found.failure->is_transient)
+      fail_missing("the candidate could not be run: {}", found.failure->reason);
     certificates.push_back(describe_certification(session, *examiner, variant, found, nullptr));
     if (found.failure) return verdict_result(session, *found.failure, certificates);
   }

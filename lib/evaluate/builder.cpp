@@ -34,7 +34,7 @@ std::string_view compiler_name(CompilerChoice choice) {
 /// A compiler that failed for the machine's sake would compile the same source another time.
 bool blames_machine(const std::string& log) {
   return mentions(log, "No space left on device") || mentions(log, "Cannot allocate memory") ||
-         mentions(log, "out of memory");
+         mentions(log, "out of memory") || mentions(log, "unable to execute command: Killed");
 }
 
 /// Installing something may cure these, and that changes no key.

@@ -1,5 +1,6 @@
 #include "evaluate/delayed_blocks.hpp"
 
+#include "base/error.hpp"
 #include "base/lines.hpp"
 #include "evaluate/rename.hpp"
 #include "evaluate/resources.hpp"
@@ -19,6 +20,8 @@ SanitizerResult run_with_delayed_blocks(const Lab& lab, Examiner& examiner, cons
   const Variant delayed{Candidate::parse(source, lab.task), variant.point};
   const CaseResult outcome =
       examiner.runner().run(delayed, {examiner.shape(), 1}, {.check = {.runs = 4}}, stop);
+  if (outcome.is_transient && lab.evaluator.name() == "fleet")
+    fail_missing("{} could not be run: {}", result.name, outcome.reason);
   if (outcome.passed()) {
     result.covered.push_back(outcome.description);
   } else if (outcome.failed() && !outcome.is_transient &&

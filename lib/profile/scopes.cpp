@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/lines.hpp"
 
@@ -61,11 +62,11 @@ Readings sum_launches(const Measurements& measurements, const std::vector<Readin
 }
 
 std::string why_absent(const Measurements& measurements, const std::string& profiler) {
-  for (auto source = measurements.sources.rbegin(); source != measurements.sources.rend(); ++source) {
-    const bool stands_in = profiler == "counters" && source->profiler == "ncu";
-    if (source->profiler != profiler && !stands_in) continue;
-    return source->problem.empty() ? fmt::format("the {} profiler did not give it", source->profiler)
-                                   : source->problem;
+  for (const auto& source : std::views::reverse(measurements.sources)) {
+    const bool stands_in = profiler == "counters" && source.profiler == "ncu";
+    if (source.profiler != profiler && !stands_in) continue;
+    return source.problem.empty() ? fmt::format("the {} profiler did not give it", source.profiler)
+                                  : source.problem;
   }
   return fmt::format("the {} profiler was not run", profiler);
 }

@@ -124,7 +124,7 @@ class Work {
   bool plan_geometry(std::size_t index, Launch& launch);
   void plan_parameters(Launch& launch);
   void* plan_tensor_map(std::size_t index);
-  bool is_verified(std::size_t scalar);
+  bool is_verified(std::size_t index);
 
   const Recipe& recipe_;
   struct alignas(128) Block {

@@ -1,5 +1,7 @@
 #include "runtime/fakes.hpp"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <new>
 

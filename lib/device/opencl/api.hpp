@@ -74,7 +74,7 @@ Owned<Handle> create(std::string_view action, cl_int (*release)(Handle), Create 
 template <typename T, typename Query, typename... Args>
 T query(Query function, Args... args) {
   T value{};
-  function(args..., sizeof value, &value, nullptr);
+  function(args..., sizeof(T), static_cast<void*>(&value), nullptr);
   return value;
 }
 

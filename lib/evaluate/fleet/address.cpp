@@ -85,6 +85,9 @@ void add_server(std::string_view url, Address& address) {
 
 void read_credentials(const fs::path& file, Address& address) {
   constexpr std::size_t most_bytes = 1 << 16;
+  // What is not a file's name may be the secret itself, so it is not repeated.
+  if (std::error_code ignored; !fs::exists(file, ignored))
+    fail_input("option fleet-credentials: there is no such file; give a file's name, not the secret");
   const std::string text = read_text(file, most_bytes);
   if (mentions(text, "BEGIN NATS USER JWT")) {
     address.jwt_file = fs::absolute(file);

@@ -40,7 +40,7 @@ Message take_message(natsMsg* raw) {
   if (const int bytes = api.natsMsg_GetDataLength(raw); bytes > 0) {
     message.data.assign(api.natsMsg_GetData(raw), bytes);
   } else if (api.natsMsgHeader_Get(raw, "Status", &status) == NATS_OK) {
-    message.status = std::atoi(status);
+    message.status = static_cast<int>(std::strtol(status, nullptr, 10));
   }
   return message;
 }

@@ -1,6 +1,7 @@
 #include "evaluate/fleet/station.hpp"
 
 #include "base/error.hpp"
+#include "evaluate/fleet/stall_watch.hpp"
 
 namespace kf::fleet {
 namespace {
@@ -90,7 +91,12 @@ std::optional<Receipt> Station::carry_out(const Delivery& delivery, const Order&
   const std::stop_callback on_abandon(shift_.abandon, [&] { job.request_stop(); });
   std::jthread heart([&](const std::stop_token& done) { keep_alive(delivery, order.client, job, done); });
   try {
-    return post_.workshop->run(shift_.connection, order, post_.device, job.get_token());
+    const StallWatch watch;
+    Receipt receipt = post_.workshop->run(shift_.connection, order, post_.device, job.get_token());
+    if (receipt.result.outcome == JobResult::Outcome::timed_out && watch.has_stalled())
+      receipt.result.outcome = JobResult::Outcome::lost;
+    failures_in_a_row_ = 0;
+    return receipt;
   } catch (const MissingBlob& missing) {
     return Receipt{.status = Receipt::Status::lacks_blob, .problem = missing.what()};
   } catch (const Outage&) {
@@ -102,8 +108,7 @@ std::optional<Receipt> Station::carry_out(const Delivery& delivery, const Order&
     }
     if (!job.stop_requested()) {
       // One broken machine must not end everybody's runs, so it leaves the job to others for a while.
-      constexpr double rest_s = 2;
-      rest_end_ = after_seconds(rest_s);
+      rest_end_ = after_seconds(2 << std::min(failures_in_a_row_++, 4));
       shift_.report(fmt::format("a job could not be run: {}", error.what()));
       const auto* known = dynamic_cast<const Error*>(&error);
       if (delivery.attempt() == most_attempts)

@@ -53,6 +53,7 @@ class Station {
   Shift& shift_;
   Post post_;
   std::atomic<Clock::time_point> rest_end_;
+  std::atomic<int> failures_in_a_row_ = 0;
   std::mutex mutex_;
   std::condition_variable_any spare_wanted_;
   bool wants_spare_ = false;

@@ -161,6 +161,7 @@ class RouteWriter {
         line("launch.grid[{}] = {};", axis, extent);
     }
     std::vector<std::string> handles;
+    handles.reserve(recipe_.buffers.size());
     for (std::size_t index = 0; index < recipe_.buffers.size(); ++index)
       handles.push_back(fmt::format("buffers[{}].handle", index));
     line("KF_UNUSED void* at[] = {{{}}};", fmt::join(handles, ", "));

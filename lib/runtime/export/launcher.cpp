@@ -163,6 +163,7 @@ class LauncherWriter {
                                                     : fmt::format("(uint{}_t){}", 8 * kind.bytes, variable));
       } else {
         std::vector<std::string> extents;
+        extents.reserve(argument.shape.size());
         for (const Expression& extent : argument.shape) extents.push_back(c_comment_text(extent.text()));
         const std::string pointer =
             (argument.access == Access::in ? "const " : "") +

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/lines.hpp"
@@ -133,8 +134,9 @@ bool has_launch(std::string_view code) {
 /// quotes directives is passed over.
 std::string choose_block(const std::vector<std::string>& blocks) {
   const auto is_whole = [](const std::string& block) { return has_launch(block) && mentions(block, ";"); };
-  if (const auto last = std::find_if(blocks.rbegin(), blocks.rend(), is_whole); last != blocks.rend())
-    return *last;
+  for (const auto& block : std::views::reverse(blocks)) {
+    if (is_whole(block)) return block;
+  }
   if (std::ranges::any_of(blocks, has_launch))
     throw UnusableAnswer("the //kf lines and the code must be in one fenced block");
   std::string longest = std::ranges::max(blocks, {}, &std::string::size);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <ranges>
 
 #include "search/rewrite/strategy.hpp"
 
@@ -19,13 +20,13 @@ class SearchTree {
  public:
   explicit SearchTree(const Lineage& lineage) : lineage_(lineage) {
     // A child comes after its parent, so one pass backwards sums every subtree.
-    for (auto each = lineage.all().rbegin(); each != lineage.all().rend(); ++each) {
-      if (!each->is_kernel()) continue;
-      Subtree& own = subtrees_[&*each];
+    for (const auto& each : std::views::reverse(lineage.all())) {
+      if (!each.is_kernel()) continue;
+      Subtree& own = subtrees_[&each];
       ++own.visits;
-      if (each->works() || each->standing == Standing::failed) own.add({0, 1, reward(*each), reward(*each)});
-      subtrees_[each->plan.parent].add(own);
-      if (each->plan.parent == nullptr) roots_.insert(roots_.begin(), &*each);
+      if (each.works() || each.standing == Standing::failed) own.add({0, 1, reward(each), reward(each)});
+      subtrees_[each.plan.parent].add(own);
+      if (each.plan.parent == nullptr) roots_.insert(roots_.begin(), &each);
     }
   }
 

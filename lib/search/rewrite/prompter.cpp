@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/lines.hpp"
 #include "llm/retrieval.hpp"
@@ -52,13 +53,13 @@ std::string recount_history(const Lineage& lineage) {
   std::string attempts;
   std::string lessons;
   std::size_t lesson_count = 0;
-  for (auto each = lineage.all().rbegin(); each != lineage.all().rend(); ++each) {
-    if (!each->is_answer() || each->standing == Standing::pending) continue;
+  for (const auto& each : std::views::reverse(lineage.all())) {
+    if (!each.is_answer() || each.standing == Standing::pending) continue;
     // Old gains outlast old failures.
-    if (attempts.size() < (each->is_gain() ? most_history_bytes : most_history_bytes * 2 / 3))
-      attempts.insert(0, recount(*each));
-    if (!each->lesson.empty() && !mentions(lessons, each->lesson) && ++lesson_count <= most_lessons)
-      lessons.insert(0, fmt::format("- Lesson: {}\n", each->lesson));
+    if (attempts.size() < (each.is_gain() ? most_history_bytes : most_history_bytes * 2 / 3))
+      attempts.insert(0, recount(each));
+    if (!each.lesson.empty() && !mentions(lessons, each.lesson) && ++lesson_count <= most_lessons)
+      lessons.insert(0, fmt::format("- Lesson: {}\n", each.lesson));
   }
   return std::string(trim(attempts + lessons));
 }

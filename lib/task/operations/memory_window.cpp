@@ -20,7 +20,7 @@ std::vector<std::int64_t> record_per_axis(const Json& operation, const std::stri
     return entry.is_number_integer() && entry.get<double>() >= static_cast<double>(least) &&
            entry.get<double>() <= most;
   };
-  if (list.size() != parsed.axes.size() || !std::all_of(list.begin(), list.end(), fits)) {
+  if (list.size() != parsed.axes.size() || !std::ranges::all_of(list.get_ref<const Json::array_t&>(), fits)) {
     fail_input("\"{}\" must be a whole number from {} to {}, or a list of {} such, not {}", key, least, most,
                parsed.axes.size(), dump(given));
   }

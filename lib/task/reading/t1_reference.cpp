@@ -21,6 +21,7 @@ std::size_t find_t1_target(const JsonField& field, const T1Reading& reading) {
   const auto found = reading.argument_positions.find(name);
   if (found == reading.argument_positions.end()) {
     std::vector<std::string> names;
+    names.reserve(reading.argument_positions.size());
     for (const auto& [known, position] : reading.argument_positions) names.push_back(known);
     field.fail(fmt::format("no argument has this name{}", suggest(name, names)));
   }

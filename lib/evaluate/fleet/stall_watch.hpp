@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "base/clock.hpp"
+
+namespace kf::fleet {
+
+/// Notices that this process stood still, as in a paused machine. A timeout is then no fault of the kernel's.
+class StallWatch {
+ public:
+  bool has_stalled() const { return is_overdue() || has_stalled_; }
+
+ private:
+  bool is_overdue() const { return seconds_since(last_tick_) > 1.5; }
+
+  void tick(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::condition_variable_any stopped;
+    std::unique_lock lock(mutex);
+    while (!stop.stop_requested()) {
+      stopped.wait_for(lock, stop, std::chrono::milliseconds(250), [] { return false; });
+      if (is_overdue()) has_stalled_ = true;
+      last_tick_ = Clock::now();
+    }
+  }
+
+  std::atomic<Clock::time_point> last_tick_{Clock::now()};
+  std::atomic<bool> has_stalled_ = false;
+  std::jthread thread_{[this](const std::stop_token& stop) { tick(stop); }};
+};
+
+}  // namespace kf::fleet
