@@ -53,7 +53,15 @@ def measure_overhead(kf: Path, folder: Path) -> None:
         subprocess.Popen(["nvcc", *words], cwd=folder)
         for words in (
             ["-cubin", "-arch=sm_90", str(HERE / "scale.cu")],
-            ["-O2", f"-I{PROJECT}/include", str(HERE / "overhead.cpp"), "-o", "overhead", *link],
+            [
+                "-O2",
+                "-std=c++20",
+                f"-I{PROJECT}/include",
+                str(HERE / "overhead.cpp"),
+                "-o",
+                "overhead",
+                *link,
+            ],
         )
     ]
     tasks = [write_task(folder, "plain", []), write_task(folder, "mapped", ["A", "B", "C"])]

@@ -17,6 +17,8 @@
 #include "kf/error.hpp"
 #include "kf/kf.h"
 
+// The constructors are explicit, and C++17 cannot join an inline namespace to another.
+// NOLINTBEGIN(modernize-return-braced-init-list,modernize-concat-nested-namespaces)
 namespace kf {
 // Keeps these names apart from the library's own, for programs that link it statically.
 inline namespace wrapper {
@@ -248,3 +250,4 @@ class Context : public Handle<kf_context, kf_context_destroy> {
 
 }  // namespace wrapper
 }  // namespace kf
+// NOLINTEND(modernize-return-braced-init-list,modernize-concat-nested-namespaces)
