@@ -38,7 +38,7 @@ std::string to_base64(std::string_view bytes) {
 std::string from_base64(std::string_view text) {
   std::string bytes = convert_in_pieces(text, 4 * base64_groups, EVP_DecodeBlock);
   const std::size_t padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
-  bytes.resize(bytes.size() - std::min(padding, bytes.size()));
+  bytes.erase(bytes.size() - std::min(padding, bytes.size()));
   return bytes;
 }
 
