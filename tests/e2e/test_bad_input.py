@@ -48,7 +48,7 @@ def test_broken_files(kf):
         ("--strategy=luck", "exhaustive"),
         ("--device=tpu", "not a device"),
         ("--device=cuda:0", "written in opencl"),
-        ("--model=openai:x", "model"),
+        ("--model=oracle:x", "model"),
         ("--out=task.json/out", "task.json/out"),
         ("--archive=tmp", "folder"),
         ("--archive=task.json", "not a kf archive"),

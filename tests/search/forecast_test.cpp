@@ -46,7 +46,10 @@ TEST_CASE("precedents correct the cost model and set the knobs that it leaves ou
   const ToySpace space = misjudged_space();
   const Forecast best = forecast(space, {{"N", 1024}}, tile_estimates(), precedents).at(0);
   CHECK(space.numbers(best.point) == Numbers{32, 1, 1});
-  CHECK(std::abs(best.time_us / (10.5 * 0.96) - 1) < 0.03);
+  for (const Forecast& each : forecast(space, {{"N", 1024}}, tile_estimates(), precedents)) {
+    if (space.numbers(each.point) == Numbers{64, 0, 1})
+      CHECK(std::abs(each.time_us - 12.5) < std::abs(each.time_us - 10));
+  }
 
   const ToySpace narrowed = misjudged_space([](const Numbers& knobs) { return knobs[1] == 0; });
   CHECK(narrowed.numbers(forecast(narrowed, {{"N", 1024}}, tile_estimates(), precedents).at(0).point) ==

@@ -67,7 +67,8 @@ TEST_CASE("a user's prompt files replace the built-in ones") {
   const fs::path folder = bench.folder.path() / "prompts";
   CHECK_THROWS_WITH(PromptFiles(folder), ContainsSubstring("cannot read the folder of prompts"));
   fs::create_directory(folder);
-  CHECK(PromptFiles(folder).fill("advice.md") + "\n" == read_file(folder / "advice.md"));
+  const PromptFiles written(folder);
+  CHECK(written.fill("advice.md") + "\n" == read_file(folder / "advice.md"));
   // What was written there passes the checks that a user's files get.
   CHECK(PromptFiles(folder).fill("request.md") == PromptFiles().fill("request.md"));
 

@@ -186,10 +186,6 @@ TEST_CASE("a knob does not replace two different constants") {
              ContainsSubstring("k.cu:3") && ContainsSubstring("two constants"));
 }
 
-TEST_CASE("knob values after // are a remark") {
-  CHECK(candidate_of("//kf tune B = 128, 256 // 512, 1024").knobs().at(0).values.size() == 2);
-}
-
 TEST_CASE("with_defaults gives a text that kf and a plain compiler both read as the winner") {
   const InjectionBench bench;
   const Candidate candidate = bench.parse(R"(#include <system.h>

@@ -47,13 +47,13 @@ bool continues(const DirectiveLine& directive, std::string_view word) {
 bool opens_remark(std::string_view directive, std::string_view text) {
   if (text.starts_with('#') || text.starts_with("/*")) return true;
   if (!text.starts_with("//")) return false;
-  if (is_one_of(directive, {"tune", "launch", "tensormap", "scratch", "zero"})) return true;
+  if (is_one_of(directive, {"launch", "tensormap", "scratch", "zero"})) return true;
   text = trim(text.substr(2));
   const auto is_plain = [](std::string_view word) {
     return is_identifier(word) && !expr::is_reserved_word(word);
   };
   if (!is_plain(take_word(text)) || text.starts_with('(')) return false;
-  return is_plain(leading_word(text));
+  return directive == "tune" || is_plain(leading_word(text));
 }
 
 std::string_view without_remark(std::string_view directive, std::string_view text) {
