@@ -15,6 +15,11 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 SOURCE_FOLDERS = ("benchmarks", "bindings", "capi", "examples", "include", "lib", "scripts", "tests", "tools")
 CLANG_TIDY = shutil.which("clang-tidy-22") or "clang-tidy-19"
+USUAL_FLAGS = {"-std=c++20", "-DFMT_SHARED"}
+USUAL_HEADERS = (
+    "algorithm chrono filesystem functional map memory mutex optional random set string thread variant "
+    "vector fmt/format.h fmt/ranges.h nlohmann/json.hpp"
+)
 DEFINES_MAIN = re.compile(r"^(extern \"C\" )?int (main|LLVMFuzzerTestOneInput)\(", re.MULTILINE)
 
 
@@ -40,6 +45,19 @@ def compiler_flags() -> dict[Path, list[str]]:
     return flags
 
 
+def precompile_headers() -> list[str]:
+    """Flags that spare each unit the parsing of the usual headers, which is 40% of clang-tidy's time."""
+    compiler = shutil.which(Path(CLANG_TIDY).name.replace("clang-tidy", "clang++"))
+    if compiler is None:
+        return []
+    header = BUILD / "lint" / "usual.hpp"
+    header.parent.mkdir(exist_ok=True)
+    header.write_text("".join(f"#include <{name}>\n" for name in USUAL_HEADERS.split()))
+    options = [*USUAL_FLAGS, "-fpch-instantiate-templates", "-w", "-xc++-header"]
+    subprocess.run([compiler, *options, str(header), "-o", f"{header}.pch"], check=True)
+    return ["-include-pch", f"{header}.pch"]
+
+
 def tidy_commands(folders: list[str]) -> list[list[str]]:
     """One run for each folder's files together, since nearly all of clang-tidy's time goes to headers."""
     flags = compiler_flags()
@@ -49,12 +67,15 @@ def tidy_commands(folders: list[str]) -> list[list[str]]:
         if path in flags or "cuda" not in path.parts:
             groups[path if stands_alone else path.parent].append(path)
     commands = []
+    precompiled = precompile_headers()
     for group, paths in sorted(groups.items(), key=lambda item: -len(item[1])):
         unit = BUILD / "lint" / ("-".join(group.relative_to(ROOT).parts) + paths[0].suffix)
         unit.parent.mkdir(exist_ok=True)
         unit.write_text("".join(f'#include "{path}"\n' for path in paths))
         # A file that this build leaves out, such as a fuzzer, is read as the engine's are.
         options = flags.get(paths[0], [*flags[ROOT / "lib/engine/optimize.cpp"], f"-I{ROOT / 'tests'}"])
+        if USUAL_FLAGS.issubset(options) and paths[0].suffix == ".cpp":
+            options = [*options, *precompiled]
         own_files = f"^{re.escape(str(ROOT))}/({'|'.join(SOURCE_FOLDERS)})/"
         settings = [f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter={own_files}", "--quiet"]
         # libstdc++ 12's stable_sort uses a function that it deprecates itself.

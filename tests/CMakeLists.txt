@@ -41,9 +41,11 @@ foreach(file IN LISTS end_to_end_tests)
   # pytest ends with 5 if a file has only slow tests.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT KF_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 5)
 endforeach()
+# The longest starts first, so that no core idles at the end.
+set_tests_properties(e2e_corpus PROPERTIES COST 2)
 
 set(KF_FRAMEWORK_PYTHON ${PROJECT_SOURCE_DIR}/.deps/frameworks/bin/python
     CACHE FILEPATH "A Python with PyTorch, JAX, pytest and scikit-build-core; `./dev test` installs this one")
 add_test(NAME python COMMAND ${KF_FRAMEWORK_PYTHON} -B -m pytest -q -m "not slow" tests/python
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(python PROPERTIES ENVIRONMENT "KF_BUILD=${PROJECT_BINARY_DIR};OMP_NUM_THREADS=1")
+set_tests_properties(python PROPERTIES COST 1 ENVIRONMENT "KF_BUILD=${PROJECT_BINARY_DIR};OMP_NUM_THREADS=1")
