@@ -76,6 +76,7 @@ void snap_to_beat(std::vector<RunningTotal>& ticks) {
   }
   const double beat_s = middle_of(slopes_s);
   std::vector<double> origins_s;
+  origins_s.reserve(ticks.size());
   for (std::size_t index = 0; index < ticks.size(); ++index)
     origins_s.push_back(ticks[index].time_s - (beats[index] * beat_s));
   const double origin_s = middle_of(origins_s);

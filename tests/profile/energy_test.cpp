@@ -15,6 +15,7 @@ TEST_CASE("energy is taken between the counter's ticks, and a disturbed window d
   // 400 W, with a burst of 60 J; a run each 50 us, noted at moments that have nothing to do with the ticks.
   std::vector<RunningTotal> ticks;
   std::vector<RunningTotal> runs;
+  ticks.reserve(30);
   for (int tick = 0; tick < 30; ++tick) ticks.push_back({0.1 * tick, (40.0 * tick) + (tick > 12 ? 60 : 0)});
   for (int batch = 14; batch < 70; ++batch) runs.push_back({0.037 * batch, 740.0 * batch});
   const EnergyUse use = estimate_energy(ticks, runs, 100);

@@ -83,6 +83,7 @@ TEST_CASE("the exchanges alone restore a lineage, whatever the times are then") 
   const auto edit_of = [](std::size_t turn) {
     return edit_answer("// start", "int v" + std::to_string(turn) + ";\n// start");
   };
+  sources.reserve(8);
   for (std::size_t turn = 0; turn < 8; ++turn)
     sources.push_back(bench.answer(bench.ask(), edit_of(turn), 90.0 - 10 * static_cast<double>(turn)).source);
   REQUIRE(sources.back().size() > sources.front().size());
