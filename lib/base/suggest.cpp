@@ -9,6 +9,8 @@
 namespace kf {
 namespace {
 
+constexpr std::size_t longest_word = 100;
+
 /// Insertions, deletions, replacements and swaps of neighbours, ignoring case.
 std::size_t edit_distance(std::string_view left, std::string_view right) {
   const auto same = [&](std::size_t i, std::size_t j) {
@@ -31,14 +33,17 @@ std::size_t edit_distance(std::string_view left, std::string_view right) {
 
 }  // namespace
 
+bool is_close_to(std::string_view word, std::string_view known) {
+  word = word.substr(0, longest_word);
+  return edit_distance(word, known) <= (word.size() + 1) / 3;
+}
+
 std::string suggest(std::string_view word, const std::vector<std::string>& known) {
   if (known.empty()) return {};
-  word = word.substr(0, 100);
+  word = word.substr(0, longest_word);
   const auto nearest = std::ranges::min_element(
       known, {}, [&](const std::string& other) { return edit_distance(word, other); });
-  if (edit_distance(word, *nearest) <= (word.size() + 1) / 3) {
-    return fmt::format("; did you mean \"{}\"?", *nearest);
-  }
+  if (is_close_to(word, *nearest)) return fmt::format("; did you mean \"{}\"?", *nearest);
   return fmt::format("; expected one of: {}", fmt::join(known, ", "));
 }
 

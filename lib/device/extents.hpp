@@ -1,14 +1,8 @@
 #pragma once
 
-#include <cstdint>
-
 #include "kf/device_info.hpp"
 
 namespace kf {
-
-constexpr std::int64_t round_up(std::int64_t value, std::int64_t step) {
-  return (value + step - 1) / step * step;
-}
 
 /// The blocks of a grid, or the threads of a block. A double, since a file may give any extents.
 constexpr double volume(const Dim3& extents) {

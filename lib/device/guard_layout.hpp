@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "device/extents.hpp"
+#include "base/rounding.hpp"
 #include "kf/device.hpp"
 
 namespace kf {

@@ -52,7 +52,7 @@ class Optimization {
     if (rewriter_) rewriter_->finish(result);
     keeper.keep(session_, shapes_, result);
     const fs::path folder = choose_output_folder(options_.out, result);
-    write_t4_results(session_, shapes_, folder);
+    write_t4_results(session_, shapes_, folder, result);
     write_output_folder(folder, result);
     record_finished_run(session_, shapes_, folder, result);
     return result;

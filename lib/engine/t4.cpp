@@ -80,12 +80,13 @@ class T4Writer {
 
 }  // namespace
 
-void write_t4_results(Session& session, std::vector<ShapeOutcome>& shapes, const fs::path& folder) {
+void write_t4_results(Session& session, std::vector<ShapeOutcome>& shapes, const fs::path& folder,
+                      Json& result) {
   if (folder.empty()) return;
   try {
     write_file(folder / "t4.json", dump(T4Writer(session, shapes).document(), 1) + "\n");
   } catch (const Error& error) {
-    session.lab().warnings.add(error.what());
+    result["warnings"].push_back(error.what());
   }
 }
 

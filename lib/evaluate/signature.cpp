@@ -110,27 +110,15 @@ std::string describe_count_mismatch(const PlannedLaunch& launch, const KernelSig
                      wanted, given, which);
 }
 
-}  // namespace
-
-void pad_short_structs(PlannedLaunch& launch, const std::vector<KernelSignature>& kernels,
-                       Warnings& warnings) {
-  const auto kernel = std::ranges::find(kernels, launch.kernel, &KernelSignature::name);
-  if (kernel == kernels.end() || kernel->parameters.size() != launch.arguments.size()) return;
-  for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
-    PlannedArgument& argument = launch.arguments[index];
-    const KernelParameter& parameter = kernel->parameters[index];
-    if (argument.kind != Given::structure || parameter.kind != Wanted::value || argument.bytes.empty() ||
-        argument.bytes.size() >= parameter.bytes)
-      continue;
-    warnings.add(fmt::format("{}: `{}` is {}, but {} takes {}, so the rest is zero{}", launch.place,
-                             argument.text, describe_given(argument), launch.kernel,
-                             describe_wanted(parameter), remedy_for(argument)));
-    argument.bytes.resize(parameter.bytes);
-  }
+bool is_short_struct(const PlannedArgument& argument, const KernelParameter& parameter) {
+  return argument.kind == Given::structure && parameter.kind == Wanted::value && !argument.bytes.empty() &&
+         argument.bytes.size() < parameter.bytes;
 }
 
+}  // namespace
+
 std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignature>& kernels,
-                          Warnings& warnings) {
+                          Warnings& warnings, ShortStructs short_structs) {
   const auto kernel = std::ranges::find(kernels, launch.kernel, &KernelSignature::name);
   if (kernel == kernels.end()) {
     std::vector<std::string> names(kernels.size());
@@ -143,6 +131,12 @@ std::string fit_signature(PlannedLaunch& launch, const std::vector<KernelSignatu
   for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
     PlannedArgument& argument = launch.arguments[index];
     const KernelParameter& parameter = kernel->parameters[index];
+    if (short_structs == ShortStructs::pad && is_short_struct(argument, parameter)) {
+      warnings.add(fmt::format("{}: `{}` is {}, but {} takes {}, so the rest is zero{}", launch.place,
+                               argument.text, describe_given(argument), launch.kernel,
+                               describe_wanted(parameter), remedy_for(argument)));
+      argument.bytes.resize(parameter.bytes);
+    }
     if (!fits(argument, parameter)) {
       throw Rejection(
           Verdict::invalid,

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/rounding.hpp"
 #include "task/expr/interpreter.hpp"
 #include "task/kernels/number_formats.h"
 #include "task/knobs.hpp"
@@ -27,10 +28,6 @@ constexpr std::int64_t sub_buffer_alignment = 4096;
 
 Tree whole_number(std::int64_t number) {
   return expr::make_constant({number});
-}
-
-std::size_t round_up_to(std::size_t bytes, std::size_t alignment) {
-  return (bytes + alignment - 1) / alignment * alignment;
 }
 
 /// A constant that does not fit is an error only for a call that needs it.
@@ -245,12 +242,12 @@ class RecipeMaker {
     for (const LaunchArgument& member : argument.members) {
       Recipe::Parameter part;
       const std::size_t alignment = lay_out(member, part);
-      const std::size_t start = round_up_to(parameter.bytes, alignment);
+      const std::size_t start = round_up(parameter.bytes, alignment);
       for (Recipe::Field& each : part.fields) parameter.fields.emplace_back(std::move(each)).offset += start;
       parameter.bytes = start + part.bytes;
       widest = std::max(widest, alignment);
     }
-    parameter.bytes = round_up_to(parameter.bytes, widest);
+    parameter.bytes = round_up(parameter.bytes, widest);
     return widest;
   }
 

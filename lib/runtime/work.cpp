@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "base/rounding.hpp"
 #include "task/kernels/number_formats.h"
 #include "task/limits.hpp"
 
@@ -90,8 +91,7 @@ void Work::place_buffers() {
     if (wanted.argument) {
       if (call.arguments != nullptr) buffer.handle = call.arguments[*wanted.argument];
     } else if (buffer.bytes > 0) {
-      const std::int64_t step = recipe_.scratch_alignment;
-      buffer.scratch_offset = (scratch_bytes + step - 1) / step * step;
+      buffer.scratch_offset = round_up(scratch_bytes, recipe_.scratch_alignment);
       scratch_bytes = buffer.scratch_offset + buffer.bytes;
     }
   }

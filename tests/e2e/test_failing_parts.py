@@ -10,7 +10,7 @@ import pytest
 from conftest import BUILD
 from hosts import KfError, Pointer, made_by, typed
 from kernels import kernel, write_task
-from test_interruption import command_lines, wait_until
+from watching import command_lines, wait_until
 
 # A CPU runs the first work-item first, so only the sanitizer sees the race.
 RACY = kernel("__local volatile float two; if (get_local_id(0) == 0) two = 2; y[i] = two * x[i];")

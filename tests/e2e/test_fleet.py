@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from kernels import BACKENDS, kernel, write_task
-from test_interruption import stored_trials, wait_until, workers
+from watching import stored_trials, wait_until, workers
 
 PASSWORD = "correct-horse-battery"
 # The knob is no part of the code, so all trials share one binary and cost little.

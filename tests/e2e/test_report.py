@@ -11,7 +11,7 @@ import pytest
 from browser import Browser, find_chromium
 from conftest import PROJECT, Kf
 from kernels import kernel, write_task
-from test_rewriting import scripted, slow
+from scripted_model import scripted, slow
 
 sys.path.insert(0, str(PROJECT / "benchmarks/report"))
 from made_up_run import write_killed_run, write_run  # noqa: E402

@@ -78,3 +78,11 @@ def test_t4_tells_shapes_apart_and_charges_a_shared_binary_once(kf):
         for block, word in ((64, "correct"), (1 << 20, "constraints"))
     ]
     assert [trial["times"]["compilation_time"] > 0 for trial in trials] == [True, False, False, False]
+
+
+def test_a_t4_file_that_cannot_be_written_is_a_warning_in_the_saved_result(kf):
+    kf.write("out/t4.json/in the way", "")
+    result = kf.result("optimize", write_task(kf, kernel()), "--no-certify", "--out=out")
+    saved = json.loads((kf.folder / "out/result.json").read_text())
+    for warnings in (result["warnings"], saved["warnings"]):
+        assert sum("t4.json" in warning for warning in warnings) == 1

@@ -7,10 +7,14 @@ from typing import Any
 from kf.library import Json
 
 
+def count_trials(count: int) -> str:
+    return f"{count} trial{'' if count == 1 else 's'}"
+
+
 def describe(name: str, progress: Json) -> str:
     parts = [f"{name}: {progress['phase']}, {progress['elapsed_s']:.0f} s"]
     if "evaluations" in progress:
-        parts.append(f"{progress['evaluations']} trials")
+        parts.append(count_trials(progress["evaluations"]))
     if progress.get("best_us") and progress.get("baseline_us"):
         parts.append(
             f"best {progress['best_us']:.4g} us ({progress['baseline_us'] / progress['best_us']:.2f}x)"

@@ -7,6 +7,7 @@ from typing import Any
 
 from kf.kernel import Kernel
 from kf.library import Json
+from kf.progress import count_trials
 from kf.task import Task
 
 # Those options of a search that also say where its winners are, and whether they count.
@@ -48,4 +49,4 @@ class Result:
 
     def __repr__(self) -> str:
         device, trials = self._document["device"], self._document["evaluations"]["total"]
-        return f"<kf.Result {self.task.name}: {self.speedup:.2f}x on {device}, {trials} trials>"
+        return f"<kf.Result {self.task.name}: {self.speedup:.2f}x on {device}, {count_trials(trials)}>"

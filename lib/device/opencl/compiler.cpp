@@ -75,17 +75,20 @@ BuildOutput build_source(const Api& api, const FoundDevice& device, cl_context c
   BuildOutput output = build_program(api, device, program.get(), options);
 
   // PoCL takes a struct argument of any size, and the kernel then reads whatever lies behind it.
-  std::vector<KernelParameter*> values;
-  std::vector<std::string> types;
+  std::map<std::string, std::vector<KernelParameter*>> by_type;
   for (KernelSignature& kernel : output.kernels) {
     for (KernelParameter& parameter : kernel.parameters) {
-      if (parameter.kind != KernelParameter::Kind::value) continue;
-      values.push_back(&parameter);
-      types.push_back(parameter.declaration.substr(0, parameter.declaration.rfind(' ')));
+      if (parameter.kind == KernelParameter::Kind::value)
+        by_type[parameter.declaration.substr(0, parameter.declaration.rfind(' '))].push_back(&parameter);
     }
   }
+  std::vector<std::string> types;
+  types.reserve(by_type.size());
+  for (const auto& [type, parameters] : by_type) types.push_back(type);
   const std::vector<std::size_t> sizes = measure_types(api, device, context, request.source, options, types);
-  for (std::size_t index = 0; index < values.size(); ++index) values[index]->bytes = sizes[index];
+  for (std::size_t index = 0; index < types.size(); ++index) {
+    for (KernelParameter* parameter : by_type[types[index]]) parameter->bytes = sizes[index];
+  }
   return output;
 }
 

@@ -61,10 +61,8 @@ class LocalWorkshop final : public KernelWorkshop {
       if (made->verdict != Verdict::correct)
         fail_input("{} does not compile for {}:\n{}", candidate.source().name, device.name, made->output.log);
       BuildOutput output = made->output;
-      for (PlannedLaunch launch : realization.plan.launches) {
-        pad_short_structs(launch, output.kernels, warnings_);
-        fit_signature(launch, output.kernels, warnings_);
-      }
+      for (PlannedLaunch launch : realization.plan.launches)
+        fit_signature(launch, output.kernels, warnings_, ShortStructs::pad);
       output.binary = get_text(*workers, made->binary);
       return output;
     } catch (const Rejection& rejection) {

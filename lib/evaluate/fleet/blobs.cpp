@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
+#include "base/rounding.hpp"
 #include "evaluate/fleet/streams.hpp"
 
 namespace kf::fleet {
@@ -20,7 +21,7 @@ std::string chunk_key(const std::string& hash, std::int64_t index) {
 }
 
 std::int64_t chunk_count(const BlobName& blob) {
-  return (blob.bytes + chunk_bytes - 1) / chunk_bytes;
+  return divide_up(blob.bytes, chunk_bytes);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/lines.hpp"
+#include "base/rounding.hpp"
 #include "device/extents.hpp"
 #include "profile/adapters/static_profilers.hpp"
 #include "profile/architectures.hpp"
@@ -27,7 +28,7 @@ void add_occupancy(const ProfiledLaunch& launch, int arch, std::int64_t register
   // Each of the four schedulers has a quarter of the registers, and hands them out 256 at a time.
   constexpr std::int64_t scheduler_registers = 16384;
   const SmLimits limits = sm_limits(arch);
-  const std::int64_t warps = round_up(static_cast<std::int64_t>(volume(launch.block)), 32) / 32;
+  const std::int64_t warps = divide_up(static_cast<std::int64_t>(volume(launch.block)), 32);
   const std::int64_t by_registers =
       4 * (scheduler_registers / round_up(32 * std::max<std::int64_t>(registers, 1), 256)) / warps;
   const std::int64_t by_shared =

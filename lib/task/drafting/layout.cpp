@@ -4,17 +4,12 @@
 
 #include <algorithm>
 
+#include "base/rounding.hpp"
+
 namespace kf::drafting {
-namespace {
-
-int next_aligned(int offset, int alignment) {
-  return (offset + alignment - 1) / alignment * alignment;
-}
-
-}  // namespace
 
 void Layout::append(const std::string& path, const Layout& member) {
-  const int start = next_aligned(end, member.alignment);
+  const int start = round_up(end, member.alignment);
   for (const Field& field : member.fields)
     fields.push_back({path + field.path, field.type, start + field.offset});
   end = start + member.bytes();
@@ -22,7 +17,7 @@ void Layout::append(const std::string& path, const Layout& member) {
 }
 
 int Layout::bytes() const {
-  return next_aligned(end, alignment);
+  return round_up(end, alignment);
 }
 
 DataType Layout::element() const {

@@ -46,8 +46,7 @@ std::string directive_meant(std::string_view line) {
   skip_marks(" \t:.-_");
   const std::string_view word = take_word(line);
   for (const std::string& directive : directive_words()) {
-    if (suggest(word, {directive}).starts_with("; did you mean") && has_form_of(directive, trim(line)))
-      return directive;
+    if (is_close_to(word, directive) && has_form_of(directive, trim(line))) return directive;
   }
   return {};
 }

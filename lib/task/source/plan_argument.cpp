@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/rounding.hpp"
 #include "task/scalar.hpp"
 #include "task/source/planner.hpp"
 
@@ -12,7 +13,7 @@ using PlannedKind = PlannedArgument::Kind;
 constexpr std::size_t device_pointer_bytes = 8;
 
 void pad_to(std::vector<std::uint8_t>& bytes, std::size_t alignment) {
-  bytes.resize((bytes.size() + alignment - 1) / alignment * alignment);
+  bytes.resize(round_up(bytes.size(), alignment));
 }
 
 /// Lays the members out as C does, and returns the struct's alignment.

@@ -6,6 +6,8 @@
 #include <optional>
 
 // Estimates are in clock cycles of one multiprocessor. They only have to put the candidates in order.
+#include "base/rounding.hpp"
+
 namespace kf {
 namespace {
 
@@ -21,10 +23,6 @@ constexpr double merge_cycles = 3 * cycles_per_us;  // A second launch and its t
 
 using RankedKnobs = std::multimap<double, KnobValues>;
 
-std::int64_t blocks_of(std::int64_t count, std::int64_t size) {
-  return (count + size - 1) / size;
-}
-
 /// How kernels/attention_tiles.cuh cuts a problem.
 struct AttentionTiling {
   std::int64_t splits = 1;
@@ -37,13 +35,13 @@ struct AttentionTiling {
 std::optional<AttentionTiling> cut_tiles(const AttentionProblem& problem, const DeviceInfo& device,
                                          std::int64_t rows, std::int64_t keys, std::int64_t splits) {
   const bool triangular = problem.causal && problem.queries >= rows;
-  const std::int64_t per_key_head = triangular ? problem.group * blocks_of(problem.queries, rows)
-                                               : blocks_of(problem.group * problem.queries, rows);
+  const std::int64_t per_key_head = triangular ? problem.group * divide_up(problem.queries, rows)
+                                               : divide_up(problem.group * problem.queries, rows);
   AttentionTiling tiling{.splits = splits, .tiles = problem.key_heads * per_key_head * splits};
-  if (splits > 1 && (splits > blocks_of(problem.keys, keys) || tiling.tiles > 8 * device.sm_count)) return {};
-  tiling.most_steps = blocks_of(problem.keys, keys * splits);
+  if (splits > 1 && (splits > divide_up(problem.keys, keys) || tiling.tiles > 8 * device.sm_count)) return {};
+  tiling.most_steps = divide_up(problem.keys, keys * splits);
   const std::int64_t fewest_keys = triangular ? problem.keys - problem.queries + rows : problem.keys;
-  tiling.mean_steps = (tiling.most_steps + blocks_of(fewest_keys, keys * splits)) / 2;
+  tiling.mean_steps = (tiling.most_steps + divide_up(fewest_keys, keys * splits)) / 2;
   return tiling;
 }
 
@@ -102,7 +100,7 @@ void rank_wgmma(const AttentionProblem& problem, const DeviceInfo& device, const
                     tiling.tiles > 2 * clusters &&
                     4 * problem.key_heads * problem.keys * problem.head_size > device.cache_bytes / 2;
   const std::int64_t rounds =
-      fold ? 2 * blocks_of(tiling.tiles, 2 * clusters) : blocks_of(tiling.tiles, clusters);
+      fold ? 2 * divide_up(tiling.tiles, 2 * clusters) : divide_up(tiling.tiles, clusters);
   const double steps = std::max(rounds * tiling.mean_steps, tiling.most_steps) + 0.3 * rounds + 1;
   const double start_cycles = shape.cluster > 1 ? 500 : 0;
   ranked.emplace(total_cycles(problem, device, tiling, steps * shape.step_cycles() + start_cycles),
@@ -138,10 +136,10 @@ struct MmaShape {
 void rank_mma(const AttentionProblem& problem, const DeviceInfo& device, const MmaShape& shape,
               const AttentionTiling& tiling, RankedKnobs& ranked) {
   if (shape.shared_bytes() > device.max_shared_bytes || shape.sums() > 192) return;
-  const std::int64_t each = blocks_of(tiling.tiles, std::max(1, device.sm_count));
+  const std::int64_t each = divide_up(tiling.tiles, std::max(1, device.sm_count));
   const std::int64_t resident = std::min({each, device.max_shared_bytes / shape.shared_bytes(),
                                           65536 / (32 * shape.warps * (shape.sums() + 64))});
-  const double steps = std::max(blocks_of(each, resident) * (tiling.mean_steps + 1), tiling.most_steps);
+  const double steps = std::max(divide_up(each, resident) * (tiling.mean_steps + 1), tiling.most_steps);
   ranked.emplace(
       total_cycles(problem, device, tiling, steps * shape.step_cycles(resident)),
       KnobValues{
@@ -155,7 +153,7 @@ std::vector<KnobValues> suggest_attention_wgmma(const AttentionProblem& problem,
   for (const std::int64_t consumers : {2, 3, 1}) {
     for (const std::int64_t keys : {128, 64, 80, 96, 160, 176, 192}) {
       for (const std::int64_t cluster : {1, 2}) {
-        const WgmmaShape shape{consumers, keys, cluster, blocks_of(problem.head_size, 64) * 64};
+        const WgmmaShape shape{consumers, keys, cluster, round_up(problem.head_size, 64)};
         for (const std::int64_t splits : split_counts) {
           const auto tiling = cut_tiles(problem, device, shape.rows() * cluster, keys, splits);
           if (tiling) rank_wgmma(problem, device, shape, *tiling, ranked);
@@ -171,7 +169,7 @@ std::vector<KnobValues> suggest_attention_mma(const AttentionProblem& problem, c
   for (const std::int64_t warps : {4, 8, 2, 1}) {
     for (const std::int64_t strips : {1, 2}) {
       for (const std::int64_t keys : {64, 128, 32}) {
-        const MmaShape shape{warps, strips, keys, blocks_of(problem.head_size, 32) * 32};
+        const MmaShape shape{warps, strips, keys, round_up(problem.head_size, 32)};
         for (const std::int64_t splits : split_counts) {
           const auto tiling = cut_tiles(problem, device, shape.rows(), keys, splits);
           if (tiling) rank_mma(problem, device, shape, *tiling, ranked);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/rounding.hpp"
+
 namespace kf {
 namespace {
 
@@ -46,12 +48,12 @@ double overlapped(std::initializer_list<double> times) {
 }  // namespace
 
 std::int64_t GemmTiling::jobs(const GemmProblem& problem) const {
-  return problem.matrices * gemm_cdiv(problem.m, tile_m * cluster_m) * cluster_m *
-         gemm_cdiv(problem.n, tile_n * cluster_n) * cluster_n * split * parts;
+  return problem.matrices * divide_up(problem.m, tile_m * cluster_m) * cluster_m *
+         divide_up(problem.n, tile_n * cluster_n) * cluster_n * split * parts;
 }
 
 std::int64_t GemmTiling::steps(const GemmProblem& problem) const {
-  return gemm_cdiv(problem.k, tile_k * split * parts);
+  return divide_up(problem.k, tile_k * split * parts);
 }
 
 std::int64_t GemmTiling::waves(const GemmProblem& problem) const {
@@ -60,7 +62,7 @@ std::int64_t GemmTiling::waves(const GemmProblem& problem) const {
   // A cluster lies within one group of about 16 multiprocessors, and the groups differ in size.
   const std::int64_t usable =
       cluster <= 2 ? sm_count : std::max<std::int64_t>((sm_count - 12) / cluster, 1) * cluster;
-  return gemm_cdiv(jobs(problem), usable);
+  return divide_up(jobs(problem), usable);
 }
 
 bool GemmTiling::suits(const GemmProblem& problem) const {
@@ -91,7 +93,7 @@ double GemmTiling::time_us(const GemmProblem& problem) const {
   // Neighbouring blocks that read the same lines share L2's answers, with or without multicast. The blocks of
   // a cluster that splits K have no lines in common.
   const double l2_lines =
-      real(problem.m * gemm_cdiv(problem.n, tile_n)) + (problem.n * gemm_cdiv(problem.m, tile_m));
+      real(problem.m * divide_up(problem.n, tile_n)) + (problem.n * divide_up(problem.m, tile_m));
   const double l2_cycles =
       l2_lines * line_bytes / (split > 1 ? 45 : 70) / std::max(problem.device.sm_count, 1);
 

@@ -36,10 +36,6 @@ struct GemmTiling {
   double time_us(const GemmProblem& problem) const;
 };
 
-constexpr std::int64_t gemm_cdiv(std::int64_t count, std::int64_t unit) {
-  return (count + unit - 1) / unit;
-}
-
 // The configurations worth considering for each kernel, in no order. All pass the kernel's `require`s.
 std::vector<GemmPlan> plan_persistent_gemm(const GemmProblem& problem);
 std::vector<GemmPlan> plan_split_gemm(const GemmProblem& problem);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/rounding.hpp"
 #include "templates/gemm/gemm_choices.hpp"
 #include "templates/gemm/gemm_cost.hpp"
 
@@ -17,7 +18,7 @@ double wgmma_panel_cycles(std::int64_t height, std::int64_t width) {
 bool fit_ring(const GemmProblem& problem, GemmTiling& tiling, double panel_cycles, std::int64_t room,
               std::int64_t stage_limit) {
   const auto rows = [&](std::int64_t extent, bool k_major) {
-    return k_major || problem.element_bytes == 4 ? extent : gemm_cdiv(extent, 64) * 64;
+    return k_major || problem.element_bytes == 4 ? extent : round_up(extent, 64);
   };
   const std::int64_t depth = tiling.tile_k * problem.element_bytes / 128;
   const std::int64_t stage_rows =
@@ -98,7 +99,7 @@ std::vector<GemmPlan> plan_split_gemm(const GemmProblem& problem) {
                       .tile_k = depth * 128 / problem.element_bytes,
                       .split = split,
                       .parts = parts};
-    if (std::max(gemm_cdiv(problem.n, tiling.tile_n), problem.matrices * parts * split) > 65535) continue;
+    if (std::max(divide_up(problem.n, tiling.tile_n), problem.matrices * parts * split) > 65535) continue;
     if ((depth > 1 && tiling.tile_k > problem.k) || !tiling.suits(problem)) continue;
     if (!fit_ring(problem, tiling, wgmma_panel_cycles(height, width), problem.device.max_shared_bytes - 272,
                   8))

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/rounding.hpp"
 #include "templates/gemm/gemm_choices.hpp"
 #include "templates/gemm/gemm_cost.hpp"
 
@@ -30,7 +31,7 @@ std::vector<GemmPlan> plan_direct_gemm(const GemmProblem& problem) {
     const std::int64_t fragments = tile_m * tile_n / 128;
     const bool fits = (4 * fragments) + (slabs * (tile_m + tile_n) / 2) <= (warps == 16 ? 96 : 208) &&
                       512 * ((warps + 1) * fragments + split) < problem.device.max_shared_bytes &&
-                      std::max(gemm_cdiv(problem.n, tile_n), problem.matrices * parts * split) <= 65535;
+                      std::max(divide_up(problem.n, tile_n), problem.matrices * parts * split) <= 65535;
     if (!fits || (split > 1 && problem.device.arch != 90) || !tiling.suits(problem)) continue;
 
     // A step waits for memory once, unless other blocks on the multiprocessor fill the gap.
@@ -132,7 +133,7 @@ std::vector<GemmPlan> plan_portable_gemm(const GemmProblem& problem) {
     if (!tiling.suits(problem)) continue;
     const std::int64_t lanes = problem.device.is_cpu ? 8 : 64;
     tiling.step_cycles =
-        16.0 * ((gemm_cdiv(items, lanes) * ((item_m * item_n) + item_m + item_n)) + (8.0 * lines / lanes));
+        16.0 * ((divide_up(items, lanes) * ((item_m * item_n) + item_m + item_n)) + (8.0 * lines / lanes));
     plans.push_back({{{"ITEMS_M", items_m}, {"ITEMS_N", items_n}, {"ITEM_M", item_m}, {"ITEM_N", item_n}},
                      tiling.time_us(problem)});
   }

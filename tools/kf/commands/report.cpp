@@ -2,13 +2,14 @@
 
 #include "flags.hpp"
 #include "library.hpp"
+#include "text.hpp"
 
 namespace kf::cli {
 namespace {
 
 std::string summarize_report(const Invocation& /*invocation*/, const Json& result) {
-  return fmt::format("The report of {}, with {} trial{}, is {}\n", text_of(result["task"]),
-                     text_of(result["trials"]), result["trials"] == 1 ? "" : "s", text_of(result["report"]));
+  return fmt::format("The report of {}, with {}, is {}\n", text_of(result["task"]),
+                     counted(result["trials"], "trial"), text_of(result["report"]));
 }
 
 }  // namespace
