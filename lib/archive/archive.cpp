@@ -78,8 +78,9 @@ void Archive::rescue(const fs::path& corrupt, const std::string& notice) {
     const std::unique_ptr<Database> rescued = salvage(corrupt);
     merge_rows(*database_, *rescued, warnings_);
     if (awaiting_rescue(path_) == corrupt) end_rescue(path_);
-    warnings_.add(fmt::format("{}, and a new one has the {} trials that could be read", notice,
-                              rescued->integer("SELECT count(*) FROM checks")));
+    warnings_.add(fmt::format("{}, and a new one has the {} trials that could be read{}", notice,
+                              rescued->integer("SELECT count(*) FROM checks"),
+                              describe_lost_searches(*rescued)));
   } catch (const DatabaseError& error) {
     warnings_.add(fmt::format("{}. Its trials could not be copied ({}); the next run tries again", notice,
                               error.what()));

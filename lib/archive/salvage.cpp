@@ -172,4 +172,13 @@ std::unique_ptr<Database> salvage(const fs::path& path) {
   return rescued;
 }
 
+std::string describe_lost_searches(Database& rescued) {
+  const std::int64_t count =
+      rescued.integer("SELECT count(*) FROM checks WHERE check_key NOT IN (SELECT check_key FROM searches)");
+  if (count == 0) return {};
+  return fmt::format(
+      ". For {} of them the record of their task is lost, so they are listed only once it has been run again",
+      count);
+}
+
 }  // namespace kf

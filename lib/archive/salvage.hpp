@@ -11,4 +11,7 @@ namespace kf {
 /// neither the file's header, nor its schema, nor its trees.
 std::unique_ptr<Database> salvage(const fs::path& path);
 
+/// The end of a message about what `salvage` returned. Empty unless it has trials whose search is lost.
+std::string describe_lost_searches(Database& rescued);
+
 }  // namespace kf

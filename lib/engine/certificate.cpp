@@ -102,9 +102,11 @@ Json describe_checks(const Lab& lab, const Sizes& shape, const Certification& fo
   checks.back()["cases"] = describe_cases(suite);
   checks.push_back(check_entry("fresh random and stress inputs",
                                unless(has_random_inputs(lab.task), "every input comes from a file")));
-  checks.push_back(
-      check_entry("other sizes",
-                  unless(has_other_sizes, "`vary` offers none that the kernel and the reference both take")));
+  checks.push_back(check_entry(
+      "other sizes",
+      unless(has_other_sizes, lab.task.vary.empty()
+                                  ? "the task has no \"vary\""
+                                  : "\"vary\" offers none that the kernel and the reference both take")));
   checks.push_back(check_entry(
       is_plugin ? "poisoned outputs and scratch" : "poisoned outputs, scratch and shared memory", cut_short));
   checks.push_back(check_entry(

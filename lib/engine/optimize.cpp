@@ -54,7 +54,7 @@ class Optimization {
     const fs::path folder = choose_output_folder(options_.out, result);
     write_t4_results(session_, shapes_, folder, result);
     write_output_folder(folder, result);
-    record_finished_run(session_, shapes_, folder, result);
+    record_finished_run(session_, shapes_, keeper.inputs(), folder, result);
     return result;
   }
 

@@ -143,6 +143,12 @@ std::string hash_contract(const Task& task) {
   return sha256(dump(contract));
 }
 
+fs::path file_of(const Task& task) {
+  const fs::path file = task.folder / fs::path(task.origin).filename();
+  std::error_code ignored;
+  return fs::is_regular_file(file, ignored) ? file : fs::path();
+}
+
 std::string describe_sizes(const Task& task, const Sizes& sizes) {
   std::string text;
   for (const std::string& name : task.size_names) {

@@ -133,6 +133,9 @@ std::optional<Language> language_of(const fs::path& path);
 /// tolerance. It leaves out names, paths, shapes, the starting kernel, and the contents of data files.
 std::string hash_contract(const Task& task);
 
+/// Absolute; empty for a task that was given as text.
+fs::path file_of(const Task& task);
+
 /// "M=33 N=1031", in the task's order.
 std::string describe_sizes(const Task& task, const Sizes& sizes);
 /// Whether every `assume` holds.

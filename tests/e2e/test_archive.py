@@ -124,6 +124,17 @@ def test_a_run_sets_a_corrupt_archive_aside_and_goes_on_from_its_trials(kf, sear
     assert (kf.folder / "archive.db.corrupt-1").read_bytes() == damaged
 
 
+def test_a_rescue_counts_the_trials_whose_search_is_lost_and_a_run_finds_them_again(kf, searched):
+    ((page,),) = query(searched.archive, "SELECT rootpage FROM sqlite_master WHERE name = 'searches'")
+    damaged = bytearray(searched.archive.read_bytes())
+    damaged[4096 * (page - 1) : 4096 * page] = bytes(4096)
+    (kf.folder / "damaged.db").write_bytes(damaged)
+    (warning,) = kf.result("archive", "merge", "damaged.db")["warnings"]
+    assert "For 6 of them the record of their task is lost" in warning
+    assert kf.result("optimize", cheap_task(kf, 6), *QUICK)["evaluations"]["cached"] == 6
+    assert kf.result("archive", "list")["trials"] == 6
+
+
 def on_small_disk(kf, script):
     """Runs shell lines with the archive on 4 MB mounted at disk/. `run NAME ...` notes what kf says."""
     if subprocess.run(["unshare", "-rm", "true"], capture_output=True, check=False).returncode != 0:

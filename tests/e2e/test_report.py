@@ -199,6 +199,58 @@ def test_trials_of_an_earlier_kernel_are_not_passed_off_as_the_tasks(tuned, kf):
     assert (run.status, "the shapes that it has now" in run.stderr) == (2, True)
 
 
+def test_a_run_is_outdated_once_a_header_a_flag_or_the_task_has_changed(kf, tab):
+    source = '#include "factor.h"\n' + kernel("y[i] = FACTOR * x[i];")
+    kf.write("factor.h", "#define FACTOR 2")
+    kf.result("optimize", write_task(kf, source), "--no-profile")
+    for factor, keys, change in (
+        (3, {}, "header factor.h changed"),
+        (2, {"flags": ["-cl-mad-enable"]}, "flags was added"),
+        (2, {"vary": {"N": [1, 5000]}}, "vary was added"),
+    ):
+        kf.write("factor.h", f"#define FACTOR {factor}")
+        (warning,) = kf.result("report", write_task(kf, source, **keys))["warnings"]
+        assert change in warning
+        tab.open(kf.folder / "report.html")
+        assert ("Outdated" in tab.text("header"), "Certified" in tab.text("header")) == (True, False)
+        assert "No run finished" not in tab.text("#speedup")
+    assert first_shape(kf, write_task(kf, source))["certified"]
+
+    # A run of the changed task that was killed later leaves trials, and no result.
+    with sqlite3.connect(kf.archive) as archive:
+        archive.execute("UPDATE uses SET used_at = used_at + 3600")
+    assert first_shape(kf, write_task(kf, source, flags=["-cl-mad-enable"]))["unconfirmed"]
+
+    # Earlier histories have no inputs.
+    with sqlite3.connect(kf.archive) as archive:
+        archive.execute("UPDATE runs SET history = json_remove(history, '$.inputs')")
+    assert first_shape(kf, write_task(kf, source))["certified"]
+
+
+def test_two_files_of_one_name_keep_their_runs_and_are_not_pruned_as_one(kf):
+    tasks = []
+    for factor in (2, 3):
+        keys = json.loads(write_task(kf).read_text())
+        kf.write(f"{factor}/twice.cl", kernel(f"y[i] = {factor} * x[i];"))
+        tasks.append(kf.write(f"{factor}/task.json", keys))
+        kf.result("optimize", tasks[-1], "--no-certify", "--no-profile")
+    assert not any(first_shape(kf, task).get("unconfirmed") for task in tasks)
+    refused = kf.run("archive", "prune", "--task", tasks[1], "--winners")
+    assert (refused.status, f"{tasks[0]} is named twice too" in refused.stderr) == (2, True)
+    assert kf.result("archive", "list")["trials"] == 2
+    tasks[0].unlink()
+    assert kf.result("archive", "prune", "--task", tasks[1], "--winners")["removed"]["trials"] == 2
+
+
+def test_a_pruned_shape_leaves_the_report_and_the_others_stay(kf):
+    task = write_task(kf, shapes=[{"N": 64}, {"N": 128}])
+    kf.result("optimize", task, "--no-certify", "--no-profile")
+    kf.result("archive", "prune", "--shape=N=64", "--winners")
+    assert kf.result("report", task)["trials"] == 1
+    pruned, kept = page_data(kf.folder / "report.html")["devices"][0]["shapes"]
+    assert (pruned["trials"], "unconfirmed" in kept) == ([], False)
+
+
 def test_a_report_that_cannot_be_written_costs_no_winner_and_devices_share_a_page(kf, tab):
     kf.write("out/opencl-0/report.html/in the way", "")
     words = ["--device=opencl:0,opencl:0", "--evaluations=1", "--no-certify", "--no-profile", "--out=out"]
@@ -237,6 +289,11 @@ def test_a_knob_is_not_credited_with_the_gain_of_its_usual_companion(kf):
     assert real["share"] > 0.95
     assert all(knob["share"] < 0.01 for knob in others)
     assert [value["slowdown"] for value in real["values"]] == pytest.approx([4, 1], rel=0.03)
+
+
+def test_one_timing_of_each_value_makes_the_fit_a_hint(kf):
+    shape = made_up_shape(kf, ["A"], [([1], 10.0), ([2], 10.1), ([3], 10.05)])
+    assert shape["kernels"][0]["effects"]["is_rough"]
 
 
 def test_failures_are_grouped_by_cause_with_the_knob_values_that_they_share(kf):

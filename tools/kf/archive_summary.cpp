@@ -172,8 +172,9 @@ std::string summarize_archive_prune(const Invocation& /*invocation*/, const Json
       counted(removed["searches"], "whole search", "whole searches"), counted(removed["winners"], "winner"),
       counted(removed["rewrites"], "rewrite"), counted(removed["binaries"], "binary", "binaries"));
   if (result["kept_trials"] != 0)
-    text += fmt::format("That leaves {} of winners or their ancestors; --winners removes those too.\n",
-                        counted(result["kept_trials"], "trial"));
+    text += fmt::format(
+        "That leaves {}: winners, the fastest, and their ancestors; --winners removes those too.\n",
+        counted(result["kept_trials"], "trial"));
   if (is_dry) return text;
   return text + fmt::format("{} went from {} to {}.\n", text_of(result["archive"]),
                             format_bytes(result["bytes_before"]), format_bytes(result["bytes"]));

@@ -18,8 +18,8 @@ std::unique_ptr<Database> open_source(const fs::path& path, Warnings& warnings) 
     std::unique_ptr<Database> rescued = salvage(path);
     const std::int64_t trials = rescued->integer("SELECT count(*) FROM checks");
     if (trials == 0) fail_input("{}: no trial can be read from this file ({})", path.string(), error.what());
-    warnings.add(fmt::format("{}: the archive is corrupt ({}); {} trials could be read", path.string(),
-                             error.what(), trials));
+    warnings.add(fmt::format("{}: the archive is corrupt ({}); {} trials could be read{}", path.string(),
+                             error.what(), trials, describe_lost_searches(*rescued)));
     return rescued;
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "archive/commands/lineages.hpp"
+#include "archive/commands/prune_runs.hpp"
 
 namespace kf {
 namespace {
@@ -191,6 +192,12 @@ class PrunePlanner {
     add("DELETE FROM runs WHERE task = ?1 AND device = ?2 AND NOT EXISTS (SELECT 1 FROM searches WHERE task "
         "= ?1 AND device = ?2)",
         {runs.begin(), runs.end()});
+    std::set<Contest> emptied;
+    for (const auto& [contest, searches] : contests_) {
+      if (std::ranges::none_of(searches, [&](const SearchRow* search) { return remains(search); }))
+        emptied.insert(contest);
+    }
+    plan_.steps.push_back(plan_run_edits(snapshot_.database, emptied));
   }
 
   Snapshot& snapshot_;
@@ -209,6 +216,7 @@ class PrunePlanner {
 }  // namespace
 
 PrunePlan plan_prune(Snapshot& snapshot, const ArchiveRequest& request) {
+  refuse_shared_name(snapshot, request.task);
   return PrunePlanner(snapshot, request).plan();
 }
 

@@ -14,6 +14,7 @@ class WinnerKeeper {
 
   /// The task, with the sizes that hosts have missed as further shapes if the options ask for that.
   const Task& task() const { return task_; }
+  const Fingerprint& inputs() const { return inputs_; }
   /// Adds "lock" to `result`. A failure to write becomes a warning there, so that the result is not lost.
   void keep(Session& session, std::vector<ShapeOutcome>& shapes, Json& result) const;
 

@@ -115,6 +115,11 @@ ArchivedShape read_archived_shape(Archive& archive, const ShapeQuery& query) {
   archive.read([&](Database& database) {
     for (const ArchivedSearch& search : keep_current(find_searches(database, query), query)) {
       has_start = has_start || search.is_start;
+      found.last_used = std::max(
+          found.last_used,
+          database.text(
+              "SELECT strftime('%Y-%m-%dT%H:%M:%S', used_at, 'unixepoch') FROM uses WHERE timing_key = ?",
+              {search.timing_key}));
       found.kernels.push_back(read_kernel(database, search.hash));
       read_trials(database, search, history, in_order);
     }

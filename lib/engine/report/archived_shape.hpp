@@ -26,6 +26,7 @@ struct ArchivedShape {
   ShapeHistory history;                 ///< With no clock, winner or confirmation.
   std::vector<ArchivedKernel> kernels;  ///< One for each of the history's.
   Json rewrites = Json::array();        ///< Of the latest conversation, as a result lists them.
+  std::string last_used;                ///< By any run: ISO 8601, in whole seconds.
 };
 
 /// Of a kernel that was edited, only the version that was last tried counts. It has no trials if the starting

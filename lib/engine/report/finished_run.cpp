@@ -61,14 +61,15 @@ void add_late_warnings(const Warnings& warnings, Json& result) {
 
 }  // namespace
 
-void record_finished_run(Session& session, std::vector<ShapeOutcome>& shapes, const fs::path& folder,
-                         Json& result) {
+void record_finished_run(Session& session, std::vector<ShapeOutcome>& shapes, const Fingerprint& inputs,
+                         const fs::path& folder, Json& result) {
   const Lab& lab = session.lab();
   try {
-    RunHistory history{result.at("finished_at"), lab.task.kernel ? sha256(lab.task.kernel->text) : ""};
+    RunHistory history{result.at("finished_at"), lab.task.kernel ? sha256(lab.task.kernel->text) : "",
+                       inputs};
     for (ShapeOutcome& shape : shapes) history.shapes.push_back(record_shape(shape));
     const std::string text = write_history(history);
-    store_run(lab.archive, result, text);
+    store_run(lab.archive, file_of(lab.task), result, text);
     add_late_warnings(lab.warnings, result);
     if (folder.empty() || result.contains("out_error")) return;
     // An earlier run's page must not pass for this one's, should the new one fail.

@@ -72,6 +72,7 @@ std::string brief_reason(std::string_view reason) {
 std::string write_history(const RunHistory& history) {
   Json document{{"format", history_format}};
   to_json(document, history);
+  document["inputs"] = history.inputs;
   return dump(document) + "\n";
 }
 
@@ -83,6 +84,7 @@ RunHistory read_history(std::string_view text, const std::string& origin) {
                  abbreviate(dump(document["format"])), history_format);
     }
     auto history = document.get<RunHistory>();
+    history.inputs = document.value("inputs", Fingerprint());
     if (!std::ranges::all_of(history.shapes, is_sound))
       fail_input("{}: the history is damaged: a trial does not fit its kernel", origin);
     return history;

@@ -7,6 +7,7 @@
 
 #include "base/json.hpp"
 #include "kf/space.hpp"
+#include "runtime/lock/fingerprint.hpp"
 #include "task/verdict.hpp"
 
 namespace kf {
@@ -45,6 +46,7 @@ struct ShapeHistory {
 struct RunHistory {
   std::string finished_at;   ///< As in the result that it belongs to.
   std::string start_sha256;  ///< Of the starting kernel's text; empty without one.
+  Fingerprint inputs;        ///< Empty in a history that an earlier kf wrote.
   std::vector<ShapeHistory> shapes;
 };
 

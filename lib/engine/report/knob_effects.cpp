@@ -142,10 +142,9 @@ Json describe_knob_effects(const ShapeHistory& history, std::size_t kernel) {
 
   Json knobs = Json::array();
   for (const KnobTerm& term : terms) knobs.push_back(describe_term(term));
-  const auto varied = std::ranges::count_if(terms, [](const KnobTerm& term) { return term.freedom() > 0; });
   return {{"trials", residuals.size()},
           {"unexplained", unexplained},
-          {"is_rough", varied > 1 && count < 2 * (freedom + 1)},
+          {"is_rough", count < 2 * (freedom + 1)},
           {"knobs", knobs}};
 }
 

@@ -48,6 +48,9 @@ class SubjectFinder {
                  file.string(),
                  file.extension() == ".db" ? "--archive names the archive" : "--out names the page");
     }
+    if (!file.has_extension() && !fs::exists(file, ignored)) {
+      fail_input("{}: No such file or directory; kf report takes a task's file, not its name", file.string());
+    }
     const std::string text = read_text(file, largest_result_bytes);
     try {
       if (is_folder || is_kf_output(text)) {

@@ -2,7 +2,7 @@
 
 namespace kf {
 
-void store_run(Archive& archive, const Json& result, const std::string& history) {
+void store_run(Archive& archive, const fs::path& task_file, const Json& result, const std::string& history) {
   Json shapes = Json::array();
   Json brief = result;
   for (Json& shape : brief["shapes"]) {
@@ -10,8 +10,13 @@ void store_run(Archive& archive, const Json& result, const std::string& history)
     shape.erase("build");
     shape.erase("plan");
   }
+  const std::string key_without_file = dump(shapes);
+  // Two projects may each have a task.json, and so a task of that name.
+  if (!task_file.empty()) shapes.push_back(task_file.lexically_normal().string());
   const auto text = [&](const char* key) { return result.at(key).get<std::string>(); };
   archive.write([&](Database& database) {
+    database.run("DELETE FROM runs WHERE task = ? AND device = ? AND shapes = ?",
+                 {text("task"), text("device"), key_without_file});
     database.run(
         "INSERT OR REPLACE INTO runs (task, device, shapes, finished_at, result, history) "
         "VALUES (?, ?, ?, ?, ?, ?)",

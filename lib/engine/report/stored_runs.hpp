@@ -6,7 +6,7 @@
 #include "archive/archive.hpp"
 #include "base/json.hpp"
 
-// The archive keeps the last finished run of a task, for each device and list of shapes.
+// The archive keeps the last finished run of a task, for each of its files, device and list of shapes.
 namespace kf {
 
 /// Both as JSON text.
@@ -14,7 +14,7 @@ struct StoredRun {
   std::string result, history;
 };
 
-void store_run(Archive& archive, const Json& result, const std::string& history);
+void store_run(Archive& archive, const fs::path& task_file, const Json& result, const std::string& history);
 /// The latest first.
 std::vector<StoredRun> find_runs(Archive& archive, const std::string& task, const std::string& device);
 /// Those on which the task has a finished run or a trial.

@@ -13,22 +13,35 @@
 namespace kf {
 namespace {
 
-/// Those of the task as it now reads, the latest first.
-std::vector<DeviceSubject> finished_runs(Archive& archive, const Task& task, const std::string& device,
-                                         Warnings& warnings) {
-  std::vector<DeviceSubject> runs;
+struct FinishedRun {
+  DeviceSubject subject;
+  std::string changes;  ///< To the task since then, in words.
+};
+
+std::string changes_since(const Json& result, const RunHistory& history, const Task& task,
+                          const Fingerprint& inputs) {
+  if (!history.inputs.empty()) return describe_changes(history.inputs, inputs, task);
+  return result.at("certificate").at("task_sha256") == hash_contract(task) ? "" : "the task changed";
+}
+
+/// Those that started from the kernel's present text. The latest comes first, and the outdated ones last.
+std::vector<FinishedRun> finished_runs(Archive& archive, const Task& task, const std::string& device,
+                                       Warnings& warnings) {
+  std::vector<FinishedRun> runs;
   const std::string origin = archive.path().string();
+  const Fingerprint inputs = fingerprint_of(task);
   for (const StoredRun& run : find_runs(archive, task.name, device)) {
     try {
       const Json result = parse_json_input(run.result, origin);
       RunHistory history = read_history(run.history, origin);
-      if (result.at("certificate").at("task_sha256") == hash_contract(task) &&
-          history.start_sha256 == (task.kernel ? sha256(task.kernel->text) : ""))
-        runs.push_back(make_subject(result, std::move(history)));
+      if (history.start_sha256 != (task.kernel ? sha256(task.kernel->text) : "")) continue;
+      std::string changes = changes_since(result, history, task, inputs);
+      runs.push_back({make_subject(result, std::move(history)), std::move(changes)});
     } catch (const std::exception& error) {
       warnings.add(fmt::format("a finished run was left out: {}", error.what()));
     }
   }
+  std::ranges::stable_partition(runs, [](const FinishedRun& run) { return run.changes.empty(); });
   return runs;
 }
 
@@ -125,7 +138,7 @@ ShapeSubject* find_finished(DeviceSubject& run, const Sizes& sizes) {
 
 DeviceSubject read_task_subject(Archive& archive, const Task& task, const std::string& device,
                                 Warnings& warnings) {
-  std::vector<DeviceSubject> runs = finished_runs(archive, task, device, warnings);
+  std::vector<FinishedRun> runs = finished_runs(archive, task, device, warnings);
   DeviceSubject subject;
   subject.run = {{"task", task.name}, {"device", device}};
   for (const Sizes& sizes : task.shapes) {
@@ -136,14 +149,24 @@ DeviceSubject read_task_subject(Archive& archive, const Task& task, const std::s
                            .has_templates = !task.operation_json.empty()};
     ArchivedShape archived = read_archived_shape(archive, query);
     const auto run =
-        std::ranges::find_if(runs, [&](auto& each) { return find_finished(each, sizes) != nullptr; });
-    if (run == runs.end()) {
+        std::ranges::find_if(runs, [&](auto& each) { return find_finished(each.subject, sizes) != nullptr; });
+    const std::string finished_at = run != runs.end() ? run->subject.run.value("finished_at", "") : "";
+    const bool is_outdated = run != runs.end() && !run->changes.empty();
+    // Trials since an outdated run are those of a killed one, which is likelier to have had the present task.
+    if (run == runs.end() || (is_outdated && archived.last_used > finished_at)) {
       subject.shapes.push_back(unconfirmed_shape(archive, task, query, std::move(archived)));
       continue;
     }
-    if (subject.run.value("finished_at", "") < run->run.value("finished_at", "")) subject.run = run->run;
-    ShapeSubject& shape = subject.shapes.emplace_back(*find_finished(*run, sizes));
-    if (!knows_more(archived.history, shape.history)) continue;
+    if (subject.run.value("finished_at", "") < finished_at) subject.run = run->subject.run;
+    ShapeSubject& shape = subject.shapes.emplace_back(*find_finished(run->subject, sizes));
+    if (is_outdated) {
+      shape.result.update({{"outdated", true}, {"certified", false}});
+      warnings.add(
+          fmt::format("outdated: since the run of {} on {}, {}; its times and its certificate are not those "
+                      "of the present task",
+                      finished_at.substr(0, finished_at.find('T')), device, run->changes));
+    }
+    if (is_outdated || !knows_more(archived.history, shape.history)) continue;
     if (archived.rewrites.size() > shape.result.value("rewrites", Json::array()).size())
       shape.result["rewrites"] = archived.rewrites;
     take_archived_trials(shape, std::move(archived));

@@ -244,12 +244,10 @@ const LockedTask& find_fresh(const Lock& lock, const fs::path& path, const Task&
 }
 
 LockedTask make_locked_task(const Task& task, const fs::path& lock_path) {
-  const fs::path file = task.folder / fs::path(task.origin).filename();
-  std::error_code ignored;
-  return {fs::is_regular_file(file, ignored)
-              ? file.lexically_relative(real_lock_path(lock_path).parent_path()).generic_string()
-              : "",
-          fingerprint_of(task), describe_interface(task)};
+  const fs::path file = file_of(task);
+  return {
+      file.empty() ? "" : file.lexically_relative(real_lock_path(lock_path).parent_path()).generic_string(),
+      fingerprint_of(task), describe_interface(task)};
 }
 
 fs::path task_file_of(const LockedTask& locked, const fs::path& lock_path) {

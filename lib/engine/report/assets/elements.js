@@ -27,10 +27,8 @@ const button = (label, onclick) => having(el("button", label), {type: "button", 
 
 function badge(word) {
   const good = ["correct", "passed", "certified"].includes(word);
-  const doubtful = ["not run", "not certified", "unconfirmed", "unusable", "pending", "not tried"].includes(
-    word,
-  );
-  return el(`span.badge.${good ? "good" : doubtful ? "warn" : "bad"}`, sayVerdict(word));
+  const doubts = ["not run", "not certified", "outdated", "unconfirmed", "unusable", "pending", "not tried"];
+  return el(`span.badge.${good ? "good" : doubts.includes(word) ? "warn" : "bad"}`, sayVerdict(word));
 }
 
 /** Its content is made when it is first opened. */

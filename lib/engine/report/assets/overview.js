@@ -13,6 +13,7 @@ const hasKernel = (shape) => typeof shape.source === "string";
 const isCompared = (shape) => hasKernel(shape) && isNumber(shape.baseline_us) && isNumber(shape.best_us);
 
 function standing(shape) {
+  if (shape.outdated) return "outdated";
   if (shape.certified) return "certified";
   if (shape.error) return "no winner";
   if (trialCount(shape) === 0) return "not tried";
@@ -64,8 +65,12 @@ function runFigures(run) {
     shapes.length > 1
       ? figure(`${certified} of ${shapes.length}`, "shapes certified")
       : figure(
-          certified ? "Certified" : "Not certified",
-          certified ? `on ${sayCount(only.certificate.cases_passed, "fresh case")}` : "see the certificate",
+          certified ? "Certified" : only.outdated ? "Outdated" : "Not certified",
+          certified
+            ? `on ${sayCount(only.certificate.cases_passed, "fresh case")}`
+            : only.outdated
+              ? "the task has changed since"
+              : "see the certificate",
         ),
     figure(
       sayCount(
