@@ -17,6 +17,7 @@ sys.path.insert(0, str(PROJECT / "benchmarks/report"))
 from made_up_run import write_killed_run, write_run  # noqa: E402
 
 MARKUP = "</script><!-- <img src=x> \"q\" 'a' &amp; {{data}}"
+QUICK = ("--no-certify", "--no-profile")
 NAME = f"{MARKUP}\u2028end"
 OPEN_EVERYTHING = "for (const each of document.querySelectorAll('details')) each.open = true"
 
@@ -225,6 +226,35 @@ def test_a_run_is_outdated_once_a_header_a_flag_or_the_task_has_changed(kf, tab)
     with sqlite3.connect(kf.archive) as archive:
         archive.execute("UPDATE runs SET history = json_remove(history, '$.inputs')")
     assert first_shape(kf, write_task(kf, source))["certified"]
+    kf.result("optimize", write_task(kf, source, shapes=[{"N": 4096}, {"N": 64}]), *QUICK)
+    with sqlite3.connect(kf.archive) as archive:
+        archive.execute("UPDATE runs SET shapes = '[]' WHERE json_type(history, '$.inputs') IS NULL")
+    kf.write("factor.h", "#define FACTOR 3")
+    assert first_shape(kf, write_task(kf, source))["outdated"]
+
+
+def test_a_task_is_not_shown_the_run_or_the_trials_of_a_namesake(kf):
+    def write(folder, operation, **keys):
+        return kf.write(
+            f"{folder}/task.json", {"operation": {"name": operation}, "shapes": [{"M": 8, "N": 64}], **keys}
+        )
+
+    def kernels(task):
+        return {each["name"].partition("/")[0] for each in first_shape(kf, task)["kernels"]}
+
+    for operation, evaluations in (("softmax", 1), ("rmsnorm", 2)):
+        kf.result(
+            "optimize", write(operation, operation), f"--evaluations={evaluations}", "--device=opencl", *QUICK
+        )
+    assert kernels(write("softmax", "softmax")) == {"softmax"}
+    reordered = write("softmax", "softmax", shapes=[{"N": 64, "M": 8}])
+    assert kf.result("report", reordered)["warnings"] == []
+    changed = write("softmax", "softmax", tolerance={"rtol": 0.01})
+    assert kernels(changed) == {"softmax"}
+    (warning,) = kf.result("report", changed)["warnings"]
+    assert ", tolerance was added;" in warning
+    (warning,) = kf.result("report", write("never run", "layernorm"))["warnings"]
+    assert "the unconfirmed trials may be its" in warning
 
 
 def test_two_files_of_one_name_keep_their_runs_and_are_not_pruned_as_one(kf):
@@ -233,18 +263,23 @@ def test_two_files_of_one_name_keep_their_runs_and_are_not_pruned_as_one(kf):
         keys = json.loads(write_task(kf).read_text())
         kf.write(f"{factor}/twice.cl", kernel(f"y[i] = {factor} * x[i];"))
         tasks.append(kf.write(f"{factor}/task.json", keys))
-        kf.result("optimize", tasks[-1], "--no-certify", "--no-profile")
+        kf.result("optimize", tasks[-1], *QUICK)
     assert not any(first_shape(kf, task).get("unconfirmed") for task in tasks)
     refused = kf.run("archive", "prune", "--task", tasks[1], "--winners")
     assert (refused.status, f"{tasks[0]} is named twice too" in refused.stderr) == (2, True)
     assert kf.result("archive", "list")["trials"] == 2
+    search = kf.result("archive", "show", tasks[1])["shapes"][0]["best"][0]["search"]
+    one = kf.result("archive", "prune", "--task", tasks[1], "--search", search, "--winners", "--dry-run")
+    assert one["removed"]["trials"] == 1
+    tasks[0].write_text("{ in the middle of an edit")
+    assert kf.run("archive", "prune", "--task", tasks[1], "--winners").status == 2
     tasks[0].unlink()
     assert kf.result("archive", "prune", "--task", tasks[1], "--winners")["removed"]["trials"] == 2
 
 
 def test_a_pruned_shape_leaves_the_report_and_the_others_stay(kf):
     task = write_task(kf, shapes=[{"N": 64}, {"N": 128}])
-    kf.result("optimize", task, "--no-certify", "--no-profile")
+    kf.result("optimize", task, *QUICK)
     kf.result("archive", "prune", "--shape=N=64", "--winners")
     assert kf.result("report", task)["trials"] == 1
     pruned, kept = page_data(kf.folder / "report.html")["devices"][0]["shapes"]

@@ -216,7 +216,7 @@ class PrunePlanner {
 }  // namespace
 
 PrunePlan plan_prune(Snapshot& snapshot, const ArchiveRequest& request) {
-  refuse_shared_name(snapshot, request.task);
+  refuse_shared_name(snapshot, request);
   return PrunePlanner(snapshot, request).plan();
 }
 

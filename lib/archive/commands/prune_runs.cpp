@@ -1,18 +1,10 @@
 #include "archive/commands/prune_runs.hpp"
 
+#include "archive/namesakes.hpp"
 #include "base/error.hpp"
-#include "task/task.hpp"
 
 namespace kf {
 namespace {
-
-bool names_task(const fs::path& file, const std::string& name) {
-  try {
-    return load_task(file).name == name;
-  } catch (const Error&) {
-    return false;  // It has moved.
-  }
-}
 
 /// Returns whether there was any to erase.
 bool erase_shapes(Json& holder, Contest contest, const std::set<Contest>& emptied) {
@@ -26,23 +18,18 @@ bool erase_shapes(Json& holder, Contest contest, const std::set<Contest>& emptie
 
 }  // namespace
 
-void refuse_shared_name(const Snapshot& snapshot, const std::string& task) {
+void refuse_shared_name(const Snapshot& snapshot, const ArchiveRequest& request) {
   std::error_code ignored;
-  if (snapshot.has_task(task) || !fs::is_regular_file(task, ignored)) return;
-  const std::string name = load_task(task).name;
-  std::vector<fs::path> files;
-  snapshot.database.run(
-      "SELECT DISTINCT value FROM runs, json_each(shapes) WHERE task = ? AND json_valid(shapes) AND type = "
-      "'text'",
-      {name}, [&](const Database::Row& row) { files.emplace_back(row.text(0)); });
-  for (const fs::path& file : files) {
-    if (fs::equivalent(file, task, ignored) || !names_task(file, name)) continue;
-    fail_input(
-        "{}: {} is named {} too, and its trials would go with these. Choose with --search, or give --task "
-        "the "
-        "name to prune both",
-        task, file.string(), name);
-  }
+  if (!request.search.empty() || snapshot.has_task(request.task) ||
+      !fs::is_regular_file(request.task, ignored))
+    return;
+  const Task task = load_task(request.task);
+  const std::vector<fs::path> namesakes = find_namesakes(snapshot.database, task);
+  if (namesakes.empty()) return;
+  fail_input(
+      "{}: {} is named {} too, and its trials would go with these. Choose with --search, or give --task the "
+      "name to prune both",
+      request.task, namesakes.front().string(), task.name);
 }
 
 PrunePlan::Step plan_run_edits(Database& database, const std::set<Contest>& emptied) {

@@ -32,9 +32,11 @@ SanitizerReport read_oclgrind(std::string_view output) {
   for (std::size_t index = 1; index < lines.size() && finding.size() < 3; ++index) {
     // A report is one line of text, the kernel's name, and the places involved.
     if (finding.empty() && lines[index].starts_with("Kernel: ")) finding.push_back(lines[index - 1]);
-    if (!finding.empty() && lines[index].starts_with("At line ")) finding.push_back(lines[index]);
+    // The colon leads to a line of source, which is left out.
+    if (!finding.empty() && lines[index].starts_with("At line "))
+      finding.push_back(lines[index].substr(0, lines[index].find_last_not_of(':') + 1));
   }
-  return {.finding = fmt::format("{}", fmt::join(finding, " "))};
+  return {.finding = fmt::format("{}", fmt::join(finding, ". "))};
 }
 
 }  // namespace kf::opencl

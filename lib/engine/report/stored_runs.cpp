@@ -27,9 +27,11 @@ void store_run(Archive& archive, const fs::path& task_file, const Json& result, 
 std::vector<StoredRun> find_runs(Archive& archive, const std::string& task, const std::string& device) {
   std::vector<StoredRun> runs;
   archive.read([&](Database& database) {
-    database.run("SELECT result, history FROM runs WHERE task = ? AND device = ? ORDER BY finished_at DESC",
-                 {task, device},
-                 [&](const Database::Row& row) { runs.push_back({row.text(0), row.text(1)}); });
+    database.run(
+        "SELECT result, history, (SELECT value FROM json_each(shapes) WHERE type = 'text') FROM runs "
+        "WHERE task = ? AND device = ? AND json_valid(shapes) ORDER BY finished_at DESC",
+        {task, device},
+        [&](const Database::Row& row) { runs.push_back({row.text(0), row.text(1), row.text(2)}); });
   });
   return runs;
 }

@@ -9,9 +9,9 @@
 // The archive keeps the last finished run of a task, for each of its files, device and list of shapes.
 namespace kf {
 
-/// Both as JSON text.
 struct StoredRun {
-  std::string result, history;
+  std::string result, history;  ///< As JSON text.
+  fs::path task_file;           ///< Empty for a task that was given as text, and from an earlier kf.
 };
 
 void store_run(Archive& archive, const fs::path& task_file, const Json& result, const std::string& history);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "archive/namesakes.hpp"
 #include "base/hash.hpp"
 #include "base/json_input.hpp"
 #include "engine/report/archived_shape.hpp"
@@ -13,20 +14,26 @@
 namespace kf {
 namespace {
 
+/// The better a run stands for the task, the earlier.
+enum class Kinship : std::uint8_t { same_inputs, same_file, same_name };
+
 struct FinishedRun {
   DeviceSubject subject;
   std::string changes;  ///< To the task since then, in words.
+  Kinship kinship;
 };
 
-std::string changes_since(const Json& result, const RunHistory& history, const Task& task,
-                          const Fingerprint& inputs) {
-  if (!history.inputs.empty()) return describe_changes(history.inputs, inputs, task);
-  return result.at("certificate").at("task_sha256") == hash_contract(task) ? "" : "the task changed";
+std::string changes_since(const Json& result, Fingerprint before, const Task& task, Fingerprint now) {
+  if (before.empty())
+    return result.at("certificate").at("task_sha256") == hash_contract(task) ? "" : "the task changed";
+  before.erase(size_order_part);
+  now.erase(size_order_part);
+  return describe_changes(before, now, task);
 }
 
-/// Those that started from the kernel's present text. The latest comes first, and the outdated ones last.
+/// Those that started from the kernel's present text, by kinship and then the latest first.
 std::vector<FinishedRun> finished_runs(Archive& archive, const Task& task, const std::string& device,
-                                       Warnings& warnings) {
+                                       const std::vector<fs::path>& namesakes, Warnings& warnings) {
   std::vector<FinishedRun> runs;
   const std::string origin = archive.path().string();
   const Fingerprint inputs = fingerprint_of(task);
@@ -35,13 +42,16 @@ std::vector<FinishedRun> finished_runs(Archive& archive, const Task& task, const
       const Json result = parse_json_input(run.result, origin);
       RunHistory history = read_history(run.history, origin);
       if (history.start_sha256 != (task.kernel ? sha256(task.kernel->text) : "")) continue;
-      std::string changes = changes_since(result, history, task, inputs);
-      runs.push_back({make_subject(result, std::move(history)), std::move(changes)});
+      std::string changes = changes_since(result, history.inputs, task, inputs);
+      if (!changes.empty() && std::ranges::count(namesakes, run.task_file) > 0) continue;
+      Kinship kinship = is_file_of(task, run.task_file) ? Kinship::same_file : Kinship::same_name;
+      if (changes.empty() && !history.inputs.empty()) kinship = Kinship::same_inputs;
+      runs.push_back({make_subject(result, std::move(history)), std::move(changes), kinship});
     } catch (const std::exception& error) {
       warnings.add(fmt::format("a finished run was left out: {}", error.what()));
     }
   }
-  std::ranges::stable_partition(runs, [](const FinishedRun& run) { return run.changes.empty(); });
+  std::ranges::stable_sort(runs, {}, &FinishedRun::kinship);
   return runs;
 }
 
@@ -138,7 +148,9 @@ ShapeSubject* find_finished(DeviceSubject& run, const Sizes& sizes) {
 
 DeviceSubject read_task_subject(Archive& archive, const Task& task, const std::string& device,
                                 Warnings& warnings) {
-  std::vector<FinishedRun> runs = finished_runs(archive, task, device, warnings);
+  std::vector<fs::path> namesakes;
+  archive.read([&](Database& database) { namesakes = find_namesakes(database, task); });
+  std::vector<FinishedRun> runs = finished_runs(archive, task, device, namesakes, warnings);
   DeviceSubject subject;
   subject.run = {{"task", task.name}, {"device", device}};
   for (const Sizes& sizes : task.shapes) {
@@ -151,6 +163,13 @@ DeviceSubject read_task_subject(Archive& archive, const Task& task, const std::s
     const auto run =
         std::ranges::find_if(runs, [&](auto& each) { return find_finished(each.subject, sizes) != nullptr; });
     const std::string finished_at = run != runs.end() ? run->subject.run.value("finished_at", "") : "";
+    // A run knows its own trials, and the archive cannot tell a namesake's from this task's.
+    if (!namesakes.empty() && run != runs.end()) archived = {};
+    if (!namesakes.empty() && !archived.history.trials.empty()) {
+      warnings.add(fmt::format(
+          "{} is named {} too, so the unconfirmed trials may be its; give each task its own \"name\"",
+          namesakes.front().string(), task.name));
+    }
     const bool is_outdated = run != runs.end() && !run->changes.empty();
     // Trials since an outdated run are those of a killed one, which is likelier to have had the present task.
     if (run == runs.end() || (is_outdated && archived.last_used > finished_at)) {
