@@ -19,10 +19,7 @@ bool erase_shapes(Json& holder, Contest contest, const std::set<Contest>& emptie
 }  // namespace
 
 void refuse_shared_name(const Snapshot& snapshot, const ArchiveRequest& request) {
-  std::error_code ignored;
-  if (!request.search.empty() || snapshot.has_task(request.task) ||
-      !fs::is_regular_file(request.task, ignored))
-    return;
+  if (!request.search.empty() || !snapshot.is_task_file(request.task)) return;
   const Task task = load_task(request.task);
   const std::vector<fs::path> namesakes = find_namesakes(snapshot.database, task);
   if (namesakes.empty()) return;

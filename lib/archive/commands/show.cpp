@@ -94,12 +94,10 @@ Json show_trial(Snapshot& snapshot, const SearchRow& search, const std::string& 
 }
 
 Json show_named(Snapshot& snapshot, const std::string& name, ArchiveRequest request) {
-  std::error_code ignored;
-  const bool is_task = snapshot.has_task(name);
-  const bool is_file = !is_task && fs::is_regular_file(name, ignored);
+  const bool is_file = snapshot.is_task_file(name);
   const std::string id = name.substr(0, name.find('-'));
   const auto has_id = [&](const SearchRow& search) { return search.timing_key.starts_with(id); };
-  if (is_task || is_file || id.empty() || std::ranges::none_of(snapshot.searches, has_id)) {
+  if (snapshot.has_task(name) || is_file || id.empty() || std::ranges::none_of(snapshot.searches, has_id)) {
     request.task = name;
     return show_searches(snapshot, request, is_file ? std::optional(load_task(name)) : std::nullopt);
   }

@@ -82,9 +82,7 @@ Snapshot::Snapshot(fs::path real_path, Database& opened)
 std::string Snapshot::task_name(const std::string& given) const {
   std::set<std::string> names;
   for (const SearchRow& search : searches) names.insert(search.contest.task);
-  std::error_code ignored;
-  std::string name =
-      !names.contains(given) && fs::is_regular_file(given, ignored) ? load_task(given).name : given;
+  std::string name = is_task_file(given) ? load_task(given).name : given;
   if (names.contains(name)) return name;
   fail_input(
       "{}: the archive has no task \"{}\"{}", path.string(), abbreviate(name),
@@ -128,6 +126,11 @@ std::vector<const SearchRow*> Snapshot::select_tried(const ArchiveRequest& reque
 
 bool Snapshot::has_task(const std::string& name) const {
   return std::ranges::any_of(searches, [&](const SearchRow& search) { return search.contest.task == name; });
+}
+
+bool Snapshot::is_task_file(const std::string& given) const {
+  std::error_code ignored;
+  return !has_task(given) && fs::is_regular_file(given, ignored);
 }
 
 bool Snapshot::is_winner(const SearchRow& search, const std::string& knobs) const {

@@ -20,6 +20,8 @@ class Snapshot {
   /// Without the searches that failed before their first trial.
   std::vector<const SearchRow*> select_tried(const ArchiveRequest& request) const;
   bool has_task(const std::string& name) const;
+  /// Whether a user's word stands for a file. The name of a task in the archive goes first.
+  bool is_task_file(const std::string& given) const;
   bool is_winner(const SearchRow& search, const std::string& knobs) const;
   Json describe(const SearchRow& search, const TrialRow& trial) const;
 

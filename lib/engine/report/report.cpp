@@ -146,11 +146,12 @@ class SubjectFinder {
     }
     open_archive();
     const std::vector<std::string> names = find_task_devices(*archive(), task);
+    const Fingerprint inputs = fingerprint_of(loaded);
     bool has_wanted = false;
     for (const std::string& name : names) {
       if (!is_wanted(name)) continue;
       has_wanted = true;
-      if (DeviceSubject device = read_task_subject(*archive(), loaded, name, warnings);
+      if (DeviceSubject device = read_task_subject(*archive(), loaded, inputs, name, warnings);
           !device.shapes.empty())
         devices.push_back(std::move(device));
     }

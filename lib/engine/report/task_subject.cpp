@@ -32,11 +32,11 @@ std::string changes_since(const Json& result, Fingerprint before, const Task& ta
 }
 
 /// Those that started from the kernel's present text, by kinship and then the latest first.
-std::vector<FinishedRun> finished_runs(Archive& archive, const Task& task, const std::string& device,
-                                       const std::vector<fs::path>& namesakes, Warnings& warnings) {
+std::vector<FinishedRun> finished_runs(Archive& archive, const Task& task, const Fingerprint& inputs,
+                                       const std::string& device, const std::vector<fs::path>& namesakes,
+                                       Warnings& warnings) {
   std::vector<FinishedRun> runs;
   const std::string origin = archive.path().string();
-  const Fingerprint inputs = fingerprint_of(task);
   for (const StoredRun& run : find_runs(archive, task.name, device)) {
     try {
       const Json result = parse_json_input(run.result, origin);
@@ -146,11 +146,11 @@ ShapeSubject* find_finished(DeviceSubject& run, const Sizes& sizes) {
 
 }  // namespace
 
-DeviceSubject read_task_subject(Archive& archive, const Task& task, const std::string& device,
-                                Warnings& warnings) {
+DeviceSubject read_task_subject(Archive& archive, const Task& task, const Fingerprint& inputs,
+                                const std::string& device, Warnings& warnings) {
   std::vector<fs::path> namesakes;
   archive.read([&](Database& database) { namesakes = find_namesakes(database, task); });
-  std::vector<FinishedRun> runs = finished_runs(archive, task, device, namesakes, warnings);
+  std::vector<FinishedRun> runs = finished_runs(archive, task, inputs, device, namesakes, warnings);
   DeviceSubject subject;
   subject.run = {{"task", task.name}, {"device", device}};
   for (const Sizes& sizes : task.shapes) {
@@ -159,12 +159,12 @@ DeviceSubject read_task_subject(Archive& archive, const Task& task, const std::s
                            .shape = sizes,
                            .start_source = task.kernel ? task.kernel->text : "",
                            .has_templates = !task.operation_json.empty()};
-    ArchivedShape archived = read_archived_shape(archive, query);
     const auto run =
         std::ranges::find_if(runs, [&](auto& each) { return find_finished(each.subject, sizes) != nullptr; });
     const std::string finished_at = run != runs.end() ? run->subject.run.value("finished_at", "") : "";
     // A run knows its own trials, and the archive cannot tell a namesake's from this task's.
-    if (!namesakes.empty() && run != runs.end()) archived = {};
+    ArchivedShape archived =
+        namesakes.empty() || run == runs.end() ? read_archived_shape(archive, query) : ArchivedShape();
     if (!namesakes.empty() && !archived.history.trials.empty()) {
       warnings.add(fmt::format(
           "{} is named {} too, so the unconfirmed trials may be its; give each task its own \"name\"",

@@ -5,9 +5,9 @@
 #include <map>
 #include <optional>
 
-// Estimates are in clock cycles of one multiprocessor. They only have to put the candidates in order.
 #include "base/rounding.hpp"
 
+// Estimates are in clock cycles of one multiprocessor. They only have to put the candidates in order.
 namespace kf {
 namespace {
 
